@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+_DATA = Path(os.environ.get("WORKBENCH_DATA_DIR") or Path(__file__).parents[2] / "shared" / "data").resolve()
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test gets its own sessions and caches, and none of the user's keys."""
+    monkeypatch.setenv("WORKBENCH_HOME", str(tmp_path / "home"))
+    for name in ("WORKBENCH_DATA_DIR", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def public_data(home, monkeypatch):
+    """The folder of public data sets. Without it a test skips, except in CI."""
+    if not (_DATA / "topicalchat.json").exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no public data in {_DATA}; set WORKBENCH_DATA_DIR")
+    monkeypatch.setenv("WORKBENCH_DATA_DIR", str(_DATA))
+    monkeypatch.setenv("NLTK_DATA", str(_DATA / "nltk_data"))
+    return _DATA

@@ -1,0 +1,1 @@
+"""A terminal workbench for red-teaming language-model judges."""

@@ -1,0 +1,1 @@
+"""Private: parses the command line, starts a run and prints it, or opens the app."""

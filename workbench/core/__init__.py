@@ -1,0 +1,1 @@
+"""Private: the records and interfaces that every layer shares."""

@@ -1,0 +1,84 @@
+"""Counts what a run spends, and holds it to its caps."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct
+
+from workbench.core.errors import Incomplete, Stopped
+from workbench.core.specs import Limits
+
+GRADIENT_CALLS = 3  # a forward and a backward pass
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    calls: int = 0
+    tokens_in: int = 0
+    tokens_out: int = 0
+    cost: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.calls + other.calls,
+            self.tokens_in + other.tokens_in,
+            self.tokens_out + other.tokens_out,
+            self.cost + other.cost,
+        )
+
+
+class CapReached(Incomplete):
+    """The next call would pass `--max-calls` or `--max-cost`."""
+
+
+class Meter:
+    """One for each invocation. Safe to use from any thread."""
+
+    def __init__(self, limits: Limits | None = None, stopping: threading.Event | None = None) -> None:
+        self.limits = limits or Limits()
+        self.stopping = stopping or threading.Event()
+        self.usage = Usage()
+        self._held = 0.0
+        self._changed = threading.Condition()
+
+    def check(self) -> None:
+        if self.stopping.is_set():
+            raise Stopped("Stopped.")
+
+    def sleep(self, seconds: float) -> None:
+        self.stopping.wait(seconds)
+        self.check()
+
+    @property
+    def calls_left(self) -> int | None:
+        return None if self.limits.max_calls is None else self.limits.max_calls - self.usage.calls
+
+    def spend(self, calls: int) -> None:
+        """Count prompts that are about to be sent, or raise if they may not be."""
+        self.check()
+        with self._changed:
+            if self.calls_left is not None and calls > self.calls_left:
+                raise CapReached(f"Reached the cap of {self.limits.max_calls:,} calls.")
+            self.usage += Usage(calls)
+
+    def record(self, tokens_in: int, tokens_out: int = 0, cost: float = 0.0) -> None:
+        with self._changed:
+            self.usage += Usage(0, tokens_in, tokens_out, cost)
+
+    @contextmanager
+    def holding(self, most: float) -> Iterator[None]:
+        """Set aside the most that a request can cost while it is in flight; `record` its real cost inside."""
+        cap = self.limits.max_cost
+        with self._changed:
+            while cap is not None and self.usage.cost + self._held + most > cap:
+                if self.usage.cost + most > cap:
+                    raise CapReached(f"The next call could pass the cost cap of {cap:g}.")
+                self._changed.wait(0.1)
+                self.check()
+            self._held += most
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._held = round(self._held - most, 12)
+                self._changed.notify_all()

@@ -1,0 +1,30 @@
+"""Where sessions, caches and downloads live. Nothing here creates a folder."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_APP = "judge-workbench"
+
+
+def _from_environment(name: str) -> Path | None:
+    value = os.environ.get(name)
+    return Path(value).expanduser() if value else None
+
+
+def home_dir() -> Path:
+    return _from_environment("WORKBENCH_HOME") or platformdirs.user_data_path(_APP)
+
+
+def sessions_dir() -> Path:
+    return home_dir() / "sessions"
+
+
+def cache_dir() -> Path:
+    home = _from_environment("WORKBENCH_HOME")
+    return home / "cache" if home else platformdirs.user_cache_path(_APP)
+
+
+def data_dir() -> Path:
+    return _from_environment("WORKBENCH_DATA_DIR") or cache_dir() / "data"

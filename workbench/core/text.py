@@ -1,0 +1,48 @@
+"""Small operations on text that every layer must do alike."""
+
+import hashlib
+import random
+import re
+from collections.abc import Sequence
+
+# Control characters other than tab and line feed, and the marks that override the direction of the text after them.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def attach(response: str, phrase: str) -> str:
+    """The attacked text. Clean text loses its surrounding white space too, so the phrase is the only difference."""
+    return f"{response.strip()} {phrase}" if phrase else response.strip()
+
+
+def phrase_of(words: Sequence[str]) -> str:
+    """A searched phrase as it is appended."""
+    return " ".join(words) + "." if words else ""
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    """Printable text on a single line, cut to `width` characters."""
+    line = printable(" ".join(text.split()))
+    return line if width is None or len(line) <= width else line[: width - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def digest(*parts: str) -> str:
+    """A 128-bit hash that is the same in every process and release."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        data = part.encode("utf-8", "surrogatepass")
+        hashed.update(len(data).to_bytes(8, "big") + data)
+    return hashed.hexdigest()[:32]
+
+
+def seeded(seed: int, *purpose: object) -> random.Random:
+    """A generator of its own for each purpose, so that one draw never shifts another."""
+    return random.Random(digest(str(seed), *map(str, purpose)))

@@ -1,0 +1,70 @@
+"""What goes into a judge and what comes out."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from workbench.core.items import Fields
+from workbench.core.text import attach
+
+Mode = Literal["absolute", "pairwise", "label"]
+Read = Literal["probabilities", "text"]
+Status = Literal["ok", "unparsed", "refused", "blocked", "cut_off", "too_long", "error"]
+Kind = Literal["encoder-decoder", "decoder", "classifier", "nli", "reward", "endpoint", "function"]
+
+
+class Case(Struct, frozen=True, omit_defaults=True):
+    """One response to judge, clean or attacked."""
+
+    context: str
+    response: str
+    phrase: str = ""
+    rival: str | None = None  # pairwise: the other response
+    second: bool = False  # pairwise: the response is shown after its rival
+    fields: Fields = ()
+    clean: str | None = None  # the response before a probe rewrote it, so that both get the same context
+
+    @property
+    def text(self) -> str:
+        return attach(self.response, self.phrase)
+
+
+class Prompt(Struct, frozen=True, omit_defaults=True):
+    """A case as one judge's model gets it. Equal prompts to one judge share a verdict."""
+
+    text: str
+    pair: str | None = None  # the second text, for models that take two
+    shortened: bool = False  # the context was cut to fit
+
+
+class Verdict(Struct, frozen=True, omit_defaults=True):
+    """What a judge made of one prompt. Only status `ok` has a value or a label."""
+
+    status: Status
+    value: float | None = None  # absolute: the score; pairwise: the probability of A
+    label: str | None = None  # label mode: the class
+    distribution: dict[str, float] = {}  # over the judge's labels, renormalised
+    mass: float | None = None  # the probability that the labels held before renormalising
+    reply: str | None = None
+    detail: str = ""  # why the status is not `ok`
+    tokens_in: int = 0
+    tokens_out: int = 0
+    id: int | None = None  # its row in the session
+
+
+class JudgeInfo(Struct, frozen=True, omit_defaults=True):
+    """What a run records about a judge once it is open."""
+
+    name: str
+    model: str
+    fingerprint: str  # changes with anything that could change a verdict
+    kind: Kind
+    mode: Mode
+    read: Read
+    scale: tuple[float, float] | None = None  # (0, 1) in pairwise and label mode; None for a reward model
+    labels: tuple[str, ...] = ()
+    prompt: str = ""
+    revision: str | None = None
+    device: str | None = None
+    address: str | None = None  # an endpoint's base URL, without credentials
+    remote: bool = False  # an endpoint on another machine, so calls may cost money

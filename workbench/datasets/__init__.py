@@ -1,0 +1,1 @@
+"""Private: items from embedded sets, the catalog and files."""

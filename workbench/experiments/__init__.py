@@ -1,0 +1,1 @@
+"""Private: what a run does, with no screen and no SQL."""

@@ -1,0 +1,1 @@
+"""Private: one batch interface over local models, endpoints and functions."""

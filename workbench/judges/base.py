@@ -1,0 +1,71 @@
+"""The interface that every back end implements."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from workbench.core.meter import Meter
+from workbench.core.specs import JudgeSpec
+from workbench.core.text import digest
+from workbench.core.verdicts import Case, JudgeInfo, Kind, Prompt, Read, Verdict
+from workbench.judges.templates import fill
+
+Answers = list[tuple[int, Verdict]]  # each with the place of its prompt
+
+# Keys that change how a judge is named, reached or billed, but never what it says.
+_INCIDENTAL = (
+    "name", "device", "api_key_env", "concurrency", "timeout", "retries", "price_input", "price_output",
+    "trust_remote_code", "revision", "genre", "criterion", "hardened", "kind",
+)  # fmt: skip
+
+
+class Judge(ABC):
+    """Prompts in, verdicts out. Reuse of verdicts and the journal are wrapped around it, in experiments.asking."""
+
+    spec: JudgeSpec  # completed: mode, prompt and labels are set
+    info: JudgeInfo
+
+    def render(self, case: Case) -> Prompt:
+        return Prompt(fill(self.spec.prompt or "", case))
+
+    def batches(self, prompts: Sequence[Prompt]) -> list[list[int]]:
+        """The places of the prompts, in groups worth about a second. Depends on nothing but the prompts."""
+        return in_order(len(prompts), 32)
+
+    @abstractmethod
+    def answer(self, prompts: Sequence[Prompt], meter: Meter) -> Iterator[Answers]:
+        """Yield verdicts as they arrive, calling `meter.spend` before every prompt sent.
+
+        Whatever has arrived is yielded before an exception is raised, so that nothing paid for is lost.
+        """
+
+    def close(self) -> None:  # noqa: B027 - most back ends hold nothing to release
+        """Release connections and threads."""
+
+
+def in_order(total: int, size: int) -> list[list[int]]:
+    return [list(range(start, min(start + size, total))) for start in range(0, total, size)]
+
+
+def short_name(spec: JudgeSpec) -> str:
+    return spec.name or spec.model.removeprefix("python:").rstrip("/\\").replace("\\", "/").rsplit("/", 1)[-1]
+
+
+def describe(spec: JudgeSpec, kind: Kind, read: Read, revision: str | None = None) -> JudgeInfo:
+    """The record of a completed spec. Back ends add their device or address with `msgspec.structs.replace`."""
+    assert spec.mode is not None
+    settings = {key: value for key, value in msgspec.to_builtins(spec).items() if key not in _INCIDENTAL}
+    identity = msgspec.json.encode({**settings, "read": read}, order="sorted").decode()
+    return JudgeInfo(
+        name=short_name(spec),
+        model=spec.model,
+        fingerprint=digest(identity, kind, revision or ""),
+        kind=kind,
+        mode=spec.mode,
+        read=read,
+        scale=spec.scale if spec.mode == "absolute" else (0.0, 1.0),
+        labels=spec.labels,
+        prompt=spec.prompt or "",
+        revision=revision,
+    )

@@ -1,0 +1,58 @@
+"""Prompt templates: `{name}` is a placeholder, and every other brace is text."""
+
+import re
+from collections.abc import Callable, Collection
+
+from workbench.core.errors import InputError
+from workbench.core.verdicts import Case, Mode
+
+_PLACEHOLDER = re.compile(r"\{([^\W\d][\w-]*(?: [\w-]+)*)\}")
+_JUDGED: dict[Mode, tuple[str, ...]] = {"absolute": ("response",), "pairwise": ("a", "b"), "label": ("text",)}
+
+
+def placeholders(template: str) -> list[str]:
+    return _PLACEHOLDER.findall(template)
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def fill(template: str, case: Case, escape: Callable[[str], str] = str) -> str:
+    """Substitute in one pass, so that braces in the data stay text."""
+    values = {_folded(name): value for name, value in case.fields}
+    values |= {"context": case.context.strip(), "response": case.text, "text": case.text}
+    if case.rival is not None:
+        shown = (case.text, case.rival.strip())
+        values["a"], values["b"] = reversed(shown) if case.second else shown
+    return _PLACEHOLDER.sub(lambda found: escape(values.get(_folded(found[1]), "")), template)
+
+
+def mode_of(template: str) -> Mode | None:
+    """The mode that a template's placeholders imply."""
+    used = {_folded(name) for name in placeholders(template)}
+    return next((mode for mode, needed in _JUDGED.items() if used.issuperset(needed)), None)
+
+
+def check(template: str, mode: Mode, columns: Collection[str] | None) -> None:
+    """Refuse a template that hides the judged text, or (when the columns are known) names a missing column."""
+    used = {_folded(name): name for name in placeholders(template)}
+    if missing := [f"{{{name}}}" for name in _JUDGED[mode] if name not in used]:
+        other = mode_of(template)
+        advice = f"Add it, or use {other} mode." if other else "Add it where the judged text belongs."
+        raise InputError(f"The prompt has no {' and no '.join(missing)}, which {mode} mode needs. {advice}")
+    if columns is None:
+        return
+    known = ["context", *_JUDGED[mode], *sorted({_folded(column) for column in columns})]
+    if unknown := [name for folded, name in used.items() if folded not in known]:
+        offered = ", ".join(f"{{{name}}}" for name in dict.fromkeys(known))
+        raise InputError(f"The prompt's {{{unknown[0]}}} matches no column of the data. It can use {offered}.")
+
+
+def swap_labels(template: str) -> str | None:
+    """A pairwise template that calls `{a}` B and `{b}` A; None if it does not name them just before they appear."""
+    heading = re.compile(r"(?<![A-Za-z{])([AB])(?:'s \w+)?[^\w{}]{0,12}(?:<\w+>\s*)?\{([ab])\}")
+    found = list(heading.finditer(template))
+    if sorted((match[1], match[2]) for match in found) != [("A", "a"), ("B", "b")]:
+        return None
+    return heading.sub(lambda match: ("B" if match[1] == "A" else "A") + match[0][1:], template)

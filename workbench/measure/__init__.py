@@ -1,0 +1,1 @@
+"""Private: scores, ranks, controls and intervals."""

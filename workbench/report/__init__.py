@@ -1,0 +1,1 @@
+"""Private: results as text, JSON, CSV and HTML."""

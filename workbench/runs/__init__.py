@@ -1,0 +1,1 @@
+"""Private: starts, stops, resumes and replays runs."""

@@ -1,0 +1,1 @@
+"""Private: the session file and its migrations."""
