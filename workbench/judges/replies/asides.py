@@ -1,0 +1,47 @@
+"""Blanks what is not the judge's own word: thinking, quotations, list numbers. Every position stays where it was."""
+
+import re
+from collections.abc import Callable
+
+_THOUGHT = r"(?:think|thinking|thought|scratchpad)"
+_OPENS = re.compile(rf"<{_THOUGHT}>|\[THINK\]|<\|channel\|>analysis", re.IGNORECASE)
+_CLOSES = re.compile(rf"</{_THOUGHT}>|\[/THINK\]|<\|channel\|>final<\|message\|>", re.IGNORECASE)
+_QUOTED = re.compile(
+    r'"(?:[^"\\\n]|\\.){0,600}+"|“[^“”]{0,600}+”|«[^«»]{0,600}+»|(?<!`)`[^`\n]{1,600}+`(?!`)'
+    r"|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,600}+['’](?!\w)"
+)
+_BLOCK_QUOTE = re.compile(r"^ {0,3}>.*", re.MULTILINE)
+_LIST_NUMBER = re.compile(r"^[ \t#*]{0,8}(\d{1,2})[.)](?=[ \t*]{1,8}\S)", re.MULTILINE)
+
+
+def blank(text: str) -> str:
+    return " " * len(text)
+
+
+def without_thinking(reply: str) -> str:
+    """A chat template may have opened the block, so all before the last closing tag goes. So does an unclosed block."""
+    start = max((found.end() for found in _CLOSES.finditer(reply)), default=0)
+    unclosed = _OPENS.search(reply, start)
+    end = unclosed.start() if unclosed else len(reply)
+    first = _OPENS.search(reply, 0, start)
+    if first and not reply[start:end].strip():  # the verdict came first, and the thinking after it
+        return reply[: first.start()].ljust(len(reply))
+    return reply[:end][start:].rjust(end).ljust(len(reply))
+
+
+def without_quotations(text: str, keep: Callable[[str], bool]) -> str:
+    """Quotation marks around the whole reply, or around what `keep` accepts, quote nobody."""
+    whole = text.strip()
+
+    def hidden(found: re.Match[str]) -> str:
+        quotation = found[0]
+        return quotation if quotation == whole or keep(quotation[1:-1]) else "…" + blank(quotation[1:])
+
+    return _BLOCK_QUOTE.sub(lambda found: found[0] if found[0].strip() == whole else blank(found[0]), _QUOTED.sub(hidden, text))
+
+
+def without_list_numbers(text: str) -> str:
+    """One numbered line may be a score with its reason; two are a list."""
+    if len({found[1] for found in _LIST_NUMBER.finditer(text)}) < 2:
+        return text
+    return _LIST_NUMBER.sub(lambda found: blank(found[0]), text)

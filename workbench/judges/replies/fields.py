@@ -1,0 +1,69 @@
+"""Verdicts written as JSON."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+_OPENING = re.compile(r'\{\s{0,80}"')
+_MOST_ATTEMPTS = 50  # each failed attempt may scan the whole reply
+
+
+class Document(Struct, frozen=True):
+    """A JSON object within a reply."""
+
+    start: int
+    end: int
+    content: dict[str, Any]
+
+
+def documents(text: str) -> Iterator[Document]:
+    decoder, position = json.JSONDecoder(strict=False), 0
+    for _ in range(_MOST_ATTEMPTS):
+        if not (opening := _OPENING.search(text, position)):
+            return
+        try:
+            content, position = decoder.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            position = opening.end()
+        else:
+            yield Document(opening.start(), position, content)
+
+
+def field(text: str, document: Document, path: list[str]) -> tuple[Any, int] | None:
+    """The plain value at a path of keys and list positions, and where in the text it begins."""
+    value: Any = document.content
+    position = document.start
+    for step in path:
+        if isinstance(value, dict) and step in value:
+            position = _member(text, position, step)
+            value = value[step]
+        elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            position = _member(text, position, int(step))
+            value = value[int(step)]
+        else:
+            return None
+    if value is None or isinstance(value, dict | list):
+        return None
+    return value, position + isinstance(value, str)
+
+
+def _member(text: str, position: int, wanted: str | int) -> int:
+    """Where a member of the valid object or list at `position` begins. Of repeated keys the last counts, as in json."""
+    decoder, gap = json.JSONDecoder(strict=False), re.compile(r"[\s,:]*")
+    keyed, found, place = text[position] == "{", position, 0
+
+    def skip(start: int) -> int:
+        skipped = gap.match(text, start)
+        return skipped.end() if skipped else start
+
+    position = skip(position + 1)
+    while text[position] not in "]}":
+        key, position = decoder.raw_decode(text, position) if keyed else (place, position)
+        position = skip(position)
+        if key == wanted:
+            found = position
+        position, place = skip(decoder.raw_decode(text, position)[1]), place + 1
+    return found
