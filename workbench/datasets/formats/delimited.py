@@ -1,0 +1,88 @@
+"""CSV and its relatives with tabs, semicolons or bars."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from workbench.datasets import limits
+from workbench.datasets.formats.grids import LOOKAHEAD, Header, find_header, from_grid
+from workbench.datasets.tables import Table, row_error
+
+_SEPARATORS = (",", "\t", ";", "|")
+_NO_SEPARATOR = "\ud800"  # cannot occur in decoded text, so each line of a one-column file is one cell
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+def read_delimited(path: Path, text: str, known: Collection[str]) -> Table:
+    csv.field_size_limit(limits.MAX_CELL)
+    separator, header, padded = _dialect(text, known)
+    if separator == "\t" and _quotes_are_text(text, header):
+        grid = _unquoted(path, text)
+    else:
+        grid = _quoted(path, text, separator, padded)
+    return replace(from_grid(path, grid, known), decimal_comma=separator == ";")
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in _LINE.finditer(text))
+
+
+def _dialect(text: str, known: Collection[str]) -> tuple[str, Header, bool]:
+    """The separator that gives the most telling header, that header, and whether a space follows each separator."""
+    best: tuple[tuple[int, bool, int, int], str, Header, list[str]] | None = None
+    for separator in _SEPARATORS:
+        head: list[list[str]] = []
+        with suppress(csv.Error):
+            head.extend(islice(csv.reader(_lines(text), delimiter=separator), LOOKAHEAD))
+        if header := find_header(head, known):
+            names = head[header.index]
+            merit = (header.known, len(names) > 1, sum(len(cells) == len(names) for cells in head), header.width)
+            if best is None or merit > best[0]:
+                best = merit, separator, header, names
+    if best is None:
+        return ",", Header(0, 0, 0), False
+    _, separator, header, names = best
+    if len(names) == 1:
+        return _NO_SEPARATOR, header, False
+    return separator, header, all(name.startswith(" ") for name in names[1:])
+
+
+def _quotes_are_text(text: str, header: Header) -> bool:
+    """Tab-separated files come with CSV's quoting (from Excel) or with none (GLUE's)."""
+    if '"' not in text:
+        return False
+    tabs = [line.count("\t") for line in islice(_lines(text), header.index, None) if line.strip()]
+    if len(set(tabs)) > 1:
+        return False
+    rows = csv.reader(islice(_lines(text), header.index, None), delimiter="\t", strict=True)
+    try:
+        return sum(1 for cells in rows if len(cells) == tabs[0] + 1) < len(tabs)
+    except csv.Error:
+        return True
+
+
+def _unquoted(path: Path, text: str) -> Iterator[list[str]]:
+    for number, line in enumerate(_lines(text), 1):
+        cells = line.rstrip("\r\n").split("\t")
+        if max(map(len, cells)) > limits.MAX_CELL:
+            raise row_error(path, number, limits.long_cell())
+        yield cells
+
+
+def _quoted(path: Path, text: str, separator: str, padded: bool) -> Iterator[list[str]]:
+    number = 1
+    try:
+        for cells in csv.reader(_lines(text), delimiter=separator, skipinitialspace=padded, strict=True):
+            yield cells
+            number += 1
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise row_error(path, number, f"{limits.long_cell()} If it is short, a quote was left open.") from None
+        problem = "a quote is never closed" if "end of data" in str(error) else "text follows a closing quote"
+        advice = 'Enclose the whole cell in quotes, and write a quote inside it twice ("").'
+        raise row_error(path, number, f"{problem}. {advice}") from None

@@ -1,0 +1,86 @@
+"""From rows of cells, as CSV files and spreadsheets have them, to named columns."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from statistics import multimode
+
+from msgspec import Struct
+
+from workbench.core.errors import InputError
+from workbench.datasets import limits
+from workbench.datasets.tables import Notes, Row, Table, fold, row_error
+
+LOOKAHEAD = 50  # rows in which to look for the header
+
+
+class Header(Struct, frozen=True):
+    index: int
+    known: int  # how many of its names are recognised
+    width: int
+
+
+def find_header(head: Sequence[Sequence[str]], known: Collection[str]) -> Header | None:
+    """The first row that names two known columns; else the first that is as full as most rows."""
+    rows = [
+        Header(index, len({fold(cell) for cell in cells if len(cell) < 200 and fold(cell) in known}), width)
+        for index, cells in enumerate(head)
+        if (width := sum(bool(cell.strip()) for cell in cells))
+    ]
+    if not rows:
+        return None
+    usual = max(multimode(row.width for row in rows))
+    full = next(row for row in rows if row.width >= usual or row.known)
+    if full.width == 1 and not full.known:  # one column: a title is as wide as the header
+        full = next((row for row in rows[:5] if row.known), full)
+    elif full.width == 1 and usual > 1 and len(head[full.index]) > 1:  # a title that happens to be a column's name
+        full = next(row for row in rows if row.width >= usual)
+    return next((row for row in rows if row.known > 1), full)
+
+
+def from_grid(path: Path, grid: Iterable[Sequence[str]], known: Collection[str], *, ragged: bool = False) -> Table:
+    """`ragged` says that the format leaves out the empty cells at the end of a row."""
+    grid = iter(grid)
+    head = list(islice(grid, LOOKAHEAD))
+    header = find_header(head, known)
+    if header is None:
+        raise InputError(f"{path} is empty.")
+    notes = Notes()
+    for number, cells in enumerate(head[: header.index], 1):
+        if "".join(cells).strip():
+            notes.add("Skipped {rows}: above the header.", number)
+    heading = [cell.strip() for cell in head[header.index]]
+    while not heading[-1]:
+        heading.pop()
+    names = _names(path, heading, header.index + 1)
+    rows = []
+    for number, cells in enumerate(chain(head[header.index + 1 :], grid), header.index + 2):
+        limits.check_rows(path, number - header.index - 1)
+        if not "".join(cells).strip():
+            continue
+        if "".join(cells[len(names) :]).strip():
+            raise row_error(
+                path,
+                number,
+                f"it has {len(cells)} cells, but the header names {len(names)}. "
+                "Put quotes around a text that holds the separator, or name every column.",
+            )
+        if len(names) > 1 and cells[0].strip(" \ufeff") == heading[0] and [c.strip() for c in cells[1:]] == heading[1:]:
+            notes.add("Skipped {rows}: the header again.", number)
+            continue
+        if len(cells) < len(names) and not ragged:
+            notes.add("Fewer cells than the header names in {rows}: the last columns count as empty.", number)
+        rows.append(Row(number, dict(zip(names, cells, strict=False))))
+    used = tuple(name for name, given in zip(names, heading, strict=True) if given or any(r.name(name) for r in rows))
+    return Table(path, used, rows, notes)
+
+
+def _names(path: Path, heading: list[str], number: int) -> list[str]:
+    limits.check_columns(path, len(heading))
+    names = [" ".join(name.split()) or f"column {place}" for place, name in enumerate(heading, 1)]
+    seen = set()
+    for name in names:
+        if fold(name) in seen:
+            raise row_error(path, number, f"the header has two columns named {name!r}. Rename one.")
+        seen.add(fold(name))
+    return names

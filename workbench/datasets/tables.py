@@ -1,0 +1,163 @@
+"""A file's rows and columns, before they have a meaning."""
+
+import json
+import math
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from workbench.core.errors import InputError
+from workbench.core.text import count, one_line
+from workbench.datasets import limits
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_MISSING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
+_ROWS_NAMED = 5
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    """A name without its case and punctuation: `Model Output`, `model_output` and `modelOutput` are one."""
+    return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
+
+
+def text_of(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    if isinstance(cell, list) and all(isinstance(part, str) for part in cell):
+        return "\n".join(cell)
+    if isinstance(cell, list | dict | bool):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return str(cell)
+
+
+def code_of(cell: Any) -> str:
+    """A cell that names something (a label, a winner, a split), where case, spaces and `.0` mean nothing."""
+    code = " ".join(text_of(cell).lower().replace("−", "-").split())
+    return whole[1] if (whole := re.fullmatch(r"\+?(-?\d+)(?:[.,]0+)?", code)) else code
+
+
+class Row(Struct, frozen=True, gc=False):
+    number: int  # as a spreadsheet or an editor counts; in a JSON array or Parquet, the record's place
+    cells: dict[str, Any]
+
+    def text(self, column: str | None) -> str:
+        return "" if column is None else text_of(self.cells.get(column))
+
+    def name(self, column: str | None) -> str | None:
+        return self.text(column).strip() or None
+
+
+class Notes:
+    """What was skipped or looks wrong, one line a cause."""
+
+    def __init__(self) -> None:
+        self._rows: dict[str, dict[int, None]] = {}
+
+    def add(self, note: str, row: int | None = None) -> None:
+        """With a row, `{rows}` in the note stands for all the rows that it was added for."""
+        rows = self._rows.setdefault(note, {})
+        if row is not None:
+            rows[row] = None
+
+    def lines(self) -> tuple[str, ...]:
+        return tuple(note.replace("{rows}", _listed(list(rows))) if rows else note for note, rows in self._rows.items())
+
+
+def _listed(rows: list[int]) -> str:
+    if len(rows) == 1:
+        return f"row {rows[0]}"
+    more = ", …" if len(rows) > _ROWS_NAMED else ""
+    return f"{count(len(rows), 'row')} ({', '.join(map(str, rows[:_ROWS_NAMED]))}{more})"
+
+
+def row_error(path: Path, number: int, problem: str) -> InputError:
+    return InputError(f"{path}, row {number}: {problem}")
+
+
+class Table(Struct, frozen=True):
+    path: Path
+    columns: tuple[str, ...]
+    rows: list[Row]
+    notes: Notes
+    part: str | None = None  # the sheet or the key that held the rows
+    decimal_comma: bool = False
+
+    def error(self, row: Row, problem: str) -> InputError:
+        return row_error(self.path, row.number, problem)
+
+    def find(self, name: str) -> str | None:
+        return name if name in self.columns else next((c for c in self.columns if fold(c) == fold(name)), None)
+
+    def number(self, row: Row, column: str) -> float | None:
+        """A cell as a number, or None if it is empty. Several annotators' numbers give their mean."""
+        cell = row.cells.get(column)
+        parts = (self._number(row, column, part) for part in (cell if isinstance(cell, list) else [cell]))
+        values = [value for value in parts if value is not None]
+        return sum(values) / len(values) if values else None
+
+    def _number(self, row: Row, column: str, cell: Any) -> float | None:
+        text = text_of(cell).strip().lower().replace("−", "-").removeprefix("'")
+        if text in _MISSING:
+            return None
+        if text in ("true", "false"):
+            return float(text == "true")
+        if _THOUSANDS.fullmatch(text) and not self.decimal_comma:
+            raise self.error(row, f"the comma in {text!r} may mark decimals or thousands. Write a point, or nothing.")
+        if _NUMBER.fullmatch(text) and math.isfinite(value := float(text.replace(",", "."))):
+            return value
+        raise self.error(
+            row,
+            f"{one_line(text_of(cell), 40)!r} in the column {column!r} is not a number. "
+            "Correct it, or leave the ratings out with --column rating=none.",
+        )
+
+
+def from_records(path: Path, records: Iterable[Row], notes: Notes, part: str | None = None) -> Table:
+    """A table of named cells, within the limits. An object in a cell becomes columns: `scores.overall`."""
+    names: dict[str, str] = {}
+    rows: list[Row] = []
+    for record in records:
+        limits.check_rows(path, len(rows) + 1)
+        check_cell(path, record.number, record.cells)
+        cells: dict[str, Any] = {}
+        for key, cell in _flatten(record.cells):
+            name = names.setdefault(fold(key), key.strip())
+            if name in cells:
+                raise row_error(path, record.number, f"there are two columns named {name!r}. Rename one.")
+            cells[name] = cell
+        limits.check_columns(path, len(names))
+        if cells:
+            rows.append(Row(record.number, cells))
+    return Table(path, tuple(names.values()), rows, notes, part)
+
+
+def _flatten(cells: dict[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
+    for key, cell in cells.items():
+        if not isinstance(cell, dict):
+            yield prefix + key, cell
+        elif "role" in cell and "content" in cell:
+            yield prefix + key, [cell]
+        else:
+            yield from _flatten(cell, f"{prefix}{key}.")
+
+
+def check_cell(path: Path, number: int, cell: Any, depth: int = 0) -> None:
+    if isinstance(cell, str):
+        if len(cell) > limits.MAX_CELL:
+            raise row_error(path, number, limits.long_cell())
+        if not cell.isascii() and (half := _SURROGATE.search(cell)):
+            raise row_error(path, number, f"{half[0]!a} is half of a character, perhaps a cut emoji. Remove it.")
+    elif isinstance(cell, list | dict):
+        if depth >= limits.MAX_DEPTH:
+            raise row_error(path, number, limits.deep_nesting())
+        for part in cell if isinstance(cell, list) else (*cell, *cell.values()):
+            check_cell(path, number, part, depth + 1)
