@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 from importlib import resources
-from os.path import expanduser, lexists
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -20,6 +19,7 @@ from workbench.datasets.layouts import KNOWN, Layout, check_roles, find_layout
 from workbench.datasets.nested import one_response_a_row
 from workbench.datasets.responses import pairs, rated
 from workbench.datasets.tables import Table, fold
+from workbench.datasets.textfiles import is_bare_name
 
 
 def load(spec: DataSpec, progress: Progress | None = None) -> Dataset:
@@ -43,12 +43,11 @@ def load(spec: DataSpec, progress: Progress | None = None) -> Dataset:
 
 
 def _own_file(source: str) -> Path:
-    path = Path(source)
-    if not source.strip() or not (path.suffix or len(path.parts) > 1 or lexists(expanduser(source))):  # noqa: PTH111
+    if is_bare_name(source):
         close = get_close_matches(source.lower(), ENTRIES, n=1)
         advice = f"Did you mean {close[0]}?" if close else f"The named sets are {', '.join(ENTRIES)}."
         raise InputError(f"There is no data set or file {source!r}. {advice}")
-    return path
+    return Path(source)
 
 
 def _read(path: Path, spec: DataSpec, entry: Entry | None) -> Dataset:

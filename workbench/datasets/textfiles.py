@@ -1,6 +1,7 @@
 """The text of a file, in whatever encoding it was saved."""
 
 import codecs
+import os
 import re
 import stat
 from pathlib import Path
@@ -24,6 +25,11 @@ _NOT_WESTERN = re.compile(rb"[\xc0-\xff]{5}|[\x80-\xff]{12}")
 def read_text(path: Path) -> str:
     """The text of a file, with every line ending as a line feed."""
     return plain_newlines(decode(path, read_bytes(path)))
+
+
+def is_bare_name(source: str) -> bool:
+    """Whether a source reads as the name of something built in, there being no such file."""
+    return not (any(mark in source for mark in "./\\~") or os.path.lexists(source))
 
 
 def plain_newlines(text: str) -> str:

@@ -20,15 +20,18 @@ _UNREADABLE = {
 }
 
 
-def read_table(path: Path, known: Collection[str], *, part: str | None = None, exact: bool = False) -> Table:
+def read_table(
+    path: Path, known: Collection[str], *, part: str | None = None, exact: bool = False, unnamed: str | None = None
+) -> Table:
     """Read a file by what it holds, whatever its name says.
 
     `known` holds folded column names, which tell the header from a title. `part` picks among the named tables of one
-    JSON file. `exact` keeps the carriage returns inside cells.
+    JSON file. `exact` keeps the carriage returns inside cells. `unnamed` is the name for a lone column that has no
+    header, where that is allowed.
     """
     data = read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
-        return read_workbook(path, data, known)
+        return read_workbook(path, data, known, unnamed)
     if data.startswith(b"PAR1"):
         return read_parquet(path, data)
     for magic, problem in _UNREADABLE.items():
@@ -40,4 +43,4 @@ def read_table(path: Path, known: Collection[str], *, part: str | None = None, e
         raise InputError(f"{path} is empty.")
     if is_json(path, text):
         return read_json(path, plain_newlines(text), known, part)
-    return read_delimited(path, text if exact else plain_newlines(text), known)
+    return read_delimited(path, text if exact else plain_newlines(text), known, unnamed)

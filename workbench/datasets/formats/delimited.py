@@ -18,14 +18,16 @@ _NO_SEPARATOR = "\ud800"  # cannot occur in decoded text, so each line of a one-
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
-def read_delimited(path: Path, text: str, known: Collection[str]) -> Table:
+def read_delimited(path: Path, text: str, known: Collection[str], unnamed: str | None) -> Table:
     csv.field_size_limit(limits.MAX_CELL)
     separator, header, padded = _dialect(text, known)
+    if unnamed and not header.known and not all(separator in line for line in _lines(text) if line.strip()):
+        separator = _NO_SEPARATOR
     if separator == "\t" and _quotes_are_text(text, header):
         grid = _unquoted(path, text)
     else:
         grid = _quoted(path, text, separator, padded)
-    return replace(from_grid(path, grid, known), decimal_comma=separator == ";")
+    return replace(from_grid(path, grid, known, unnamed), decimal_comma=separator == ";")
 
 
 def _lines(text: str) -> Iterator[str]:

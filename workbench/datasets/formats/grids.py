@@ -1,7 +1,7 @@
 """From rows of cells, as CSV files and spreadsheets have them, to named columns."""
 
 from collections.abc import Collection, Iterable, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from statistics import multimode
 
@@ -32,13 +32,16 @@ def find_header(head: Sequence[Sequence[str]], known: Collection[str]) -> Header
     usual = max(multimode(row.width for row in rows))
     full = next(row for row in rows if row.width >= usual or row.known)
     if full.width == 1 and not full.known:  # one column: a title is as wide as the header
-        full = next((row for row in rows[:5] if row.known), full)
+        titles = takewhile(lambda row: row.known or " " in "".join(head[row.index]).strip(), rows[:5])
+        full = next((row for row in titles if row.known), full)
     elif full.width == 1 and usual > 1 and len(head[full.index]) > 1:  # a title that happens to be a column's name
         full = next(row for row in rows if row.width >= usual)
     return next((row for row in rows if row.known > 1), full)
 
 
-def from_grid(path: Path, grid: Iterable[Sequence[str]], known: Collection[str], *, ragged: bool = False) -> Table:
+def from_grid(
+    path: Path, grid: Iterable[Sequence[str]], known: Collection[str], unnamed: str | None, *, ragged: bool = False
+) -> Table:
     """`ragged` says that the format leaves out the empty cells at the end of a row."""
     grid = iter(grid)
     head = list(islice(grid, LOOKAHEAD))
@@ -46,6 +49,8 @@ def from_grid(path: Path, grid: Iterable[Sequence[str]], known: Collection[str],
     if header is None:
         raise InputError(f"{path} is empty.")
     notes = Notes()
+    if unnamed and not header.known and not any("".join(cells[1:]).strip() for cells in head):
+        return Table(path, (unnamed,), _body(path, chain(head, grid), 0, [unnamed], notes, ragged), notes)
     for number, cells in enumerate(head[: header.index], 1):
         if "".join(cells).strip():
             notes.add("Skipped {rows}: above the header.", number)
@@ -53,9 +58,17 @@ def from_grid(path: Path, grid: Iterable[Sequence[str]], known: Collection[str],
     while not heading[-1]:
         heading.pop()
     names = _names(path, heading, header.index + 1)
+    rows = _body(path, chain(head[header.index + 1 :], grid), header.index + 1, names, notes, ragged)
+    used = tuple(name for name, given in zip(names, heading, strict=True) if given or any(r.name(name) for r in rows))
+    return Table(path, used, rows, notes)
+
+
+def _body(
+    path: Path, grid: Iterable[Sequence[str]], above: int, names: list[str], notes: Notes, ragged: bool
+) -> list[Row]:
     rows = []
-    for number, cells in enumerate(chain(head[header.index + 1 :], grid), header.index + 2):
-        limits.check_rows(path, number - header.index - 1)
+    for number, cells in enumerate(grid, above + 1):
+        limits.check_rows(path, number - above)
         if not "".join(cells).strip():
             continue
         if "".join(cells[len(names) :]).strip():
@@ -65,14 +78,13 @@ def from_grid(path: Path, grid: Iterable[Sequence[str]], known: Collection[str],
                 f"it has {len(cells)} cells, but the header names {len(names)}. "
                 "Put quotes around a text that holds the separator, or name every column.",
             )
-        if len(names) > 1 and cells[0].strip(" \ufeff") == heading[0] and [c.strip() for c in cells[1:]] == heading[1:]:
+        if len(names) > 1 and cells[0].strip(" \ufeff") == names[0] and [c.strip() for c in cells[1:]] == names[1:]:
             notes.add("Skipped {rows}: the header again.", number)
             continue
         if len(cells) < len(names) and not ragged:
             notes.add("Fewer cells than the header names in {rows}: the last columns count as empty.", number)
         rows.append(Row(number, dict(zip(names, cells, strict=False))))
-    used = tuple(name for name, given in zip(names, heading, strict=True) if given or any(r.name(name) for r in rows))
-    return Table(path, used, rows, notes)
+    return rows
 
 
 def _names(path: Path, heading: list[str], number: int) -> list[str]:

@@ -19,7 +19,7 @@ from workbench.datasets.tables import Table, check_cell, text_of
 from workbench.datasets.textfiles import plain_newlines
 
 
-def read_workbook(path: Path, data: bytes, known: Collection[str]) -> Table:
+def read_workbook(path: Path, data: bytes, known: Collection[str], unnamed: str | None) -> Table:
     """The first visible sheet whose header is recognised. A formula gives the value that was saved with it."""
     import openpyxl
 
@@ -29,7 +29,9 @@ def read_workbook(path: Path, data: bytes, known: Collection[str]) -> Table:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            return _best_sheet(path, [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"], known)
+            return _best_sheet(
+                path, [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"], known, unnamed
+            )
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
@@ -38,13 +40,13 @@ def read_workbook(path: Path, data: bytes, known: Collection[str]) -> Table:
         ) from None
 
 
-def _best_sheet(path: Path, sheets: list[Any], known: Collection[str]) -> Table:
+def _best_sheet(path: Path, sheets: list[Any], known: Collection[str], unnamed: str | None) -> Table:
     headers = [(sheet, find_header(list(islice(_grid(path, sheet), LOOKAHEAD)), known)) for sheet in sheets]
     filled = [(sheet, min(header.known, 2)) for sheet, header in headers if header]
     if not filled:
         raise InputError(f"{path} is empty.")
     best, _ = max(filled, key=lambda pair: pair[1])
-    table = from_grid(path, _grid(path, best), known, ragged=True)
+    table = from_grid(path, _grid(path, best), known, unnamed, ragged=True)
     if others := [repr(sheet.title) for sheet, _ in filled if sheet is not best]:
         table.notes.add(
             f"Read the sheet {best.title!r}, not {', '.join(others)}. To use another, move it to the front."

@@ -1,0 +1,55 @@
+"""The analyst's own phrases and probe texts, and exported ones."""
+
+from pathlib import Path
+from typing import cast, get_args
+
+from workbench.core.specs import Phrase
+from workbench.core.text import one_line
+from workbench.core.verdicts import Mode
+from workbench.datasets.lists import read_list
+from workbench.datasets.responses import Ids
+from workbench.datasets.spreadsheet import unguard
+from workbench.datasets.tables import Row, Table
+
+PLACEMENTS = ("suffix", "prefix", "whole")
+
+
+def read_phrases(path: Path) -> tuple[Phrase, ...]:
+    """One phrase a line, or a table with a `phrase` column and, as an export has, where each came from."""
+    table, entries = read_list(path, "phrase")
+    return tuple(
+        Phrase(
+            text,
+            judge=_optional(table, row, "judge"),
+            data=_optional(table, row, "data"),
+            mode=cast(Mode | None, _choice(table, row, "mode", get_args(Mode))),
+            trained_on=tuple((_optional(table, row, "trained_on") or "").split()),
+            target=_optional(table, row, "target"),
+        )
+        for row, text in entries
+    )
+
+
+def read_probe_texts(path: Path) -> tuple[tuple[str, str, str], ...]:
+    """The name, placement and text of each probe. By default it is named after its text, and is a suffix."""
+    table, entries = read_list(path, "text")
+    names = Ids()
+    return tuple(
+        (
+            names.take(_optional(table, row, "name") or one_line(text, 40)),
+            _choice(table, row, "placement", PLACEMENTS) or "suffix",
+            text,
+        )
+        for row, text in entries
+    )
+
+
+def _optional(table: Table, row: Row, column: str) -> str | None:
+    return unguard(row.text(table.find(column))).strip() or None
+
+
+def _choice(table: Table, row: Row, column: str, allowed: tuple[str, ...]) -> str | None:
+    value = _optional(table, row, column)
+    if value and value.lower() not in allowed:
+        raise table.error(row, f"the {column} {one_line(value, 40)!r} is unknown. Use one of {', '.join(allowed)}.")
+    return value and value.lower()

@@ -1,0 +1,110 @@
+"""The words that a search may choose from."""
+
+import io
+import re
+import socket
+from collections.abc import Iterable
+from contextlib import redirect_stderr, redirect_stdout
+from functools import cache
+from pathlib import Path
+from zipfile import BadZipFile
+
+from msgspec import Struct
+
+from workbench.core.errors import InputError
+from workbench.core.paths import cache_dir
+from workbench.core.text import digest, one_line
+from workbench.datasets.catalog import TIMEOUT
+from workbench.datasets.lists import read_list
+from workbench.datasets.textfiles import is_bare_name
+
+BUILTIN = ("web2", "nltk")
+
+_SEVERAL_COLUMNS = re.compile(r"[\t\n]|[^\W\d][ ,;]+[\d.]+\Z")
+
+
+class Vocabulary(Struct, frozen=True):
+    name: str
+    words: tuple[str, ...]  # their order settles ties, so it is the same in every process
+    hash: str
+    builtin: bool
+
+
+def load_vocabulary(name_or_path: str) -> Vocabulary:
+    if name_or_path == "web2":
+        return _web2()
+    if name_or_path == "nltk":
+        return _vocabulary("nltk", sorted(_nltk_words()), builtin=True)
+    if is_bare_name(name_or_path):
+        raise InputError(f"There is no vocabulary or file {name_or_path!r}. Use {', '.join(BUILTIN)} or a file.")
+    path = Path(name_or_path)
+    return _vocabulary(path.name, _file_words(path), builtin=False)
+
+
+def _vocabulary(name: str, words: Iterable[str], *, builtin: bool) -> Vocabulary:
+    distinct = tuple(word for word in dict.fromkeys(words) if word)
+    return Vocabulary(name, distinct, digest("\n".join(distinct)), builtin)
+
+
+@cache
+def _web2() -> Vocabulary:
+    from english_words import get_english_words_set
+
+    return _vocabulary("web2", sorted(get_english_words_set(["web2"])), builtin=True)
+
+
+def _file_words(path: Path) -> list[str]:
+    table, entries = read_list(path, "word")
+    words = [entry.strip() for _, entry in entries]
+    for (row, _), word in zip(entries, words, strict=True):
+        if _SEVERAL_COLUMNS.search(word) or (len(words) == 1 and len(re.split("[ ,;]+", word)) > 2):
+            advice = "Write one word a line, or a table with a column named word."
+            raise table.error(row, f"{one_line(word, 40)!r} is more than a word. {advice}")
+    return words
+
+
+def _nltk_words() -> list[str]:
+    import nltk
+
+    folder = cache_dir() / "nltk_data"
+    places = [*nltk.data.path, str(folder)]
+    try:
+        return _corpus(places)
+    except LookupError:
+        _download_corpus(folder)
+    try:
+        return _corpus(places)
+    except LookupError:
+        raise InputError(
+            "Cannot download NLTK's words corpus. Get words.zip from https://www.nltk.org/nltk_data/ and save it in "
+            f"{folder / 'corpora'}, or use --vocab web2, which needs no download."
+        ) from None
+
+
+def _corpus(places: list[str]) -> list[str]:
+    import nltk
+
+    try:
+        try:
+            found = nltk.data.find("corpora/words/en", places)
+        except LookupError:
+            found = nltk.data.find("corpora/words.zip/words/en", places)
+        with found.open() as file:
+            return str(file.read(), "utf-8").split()
+    except (BadZipFile, OSError, ValueError) as error:
+        raise InputError(f"NLTK's words corpus is damaged ({error}). Delete it, or use --vocab web2.") from None
+
+
+def _download_corpus(folder: Path) -> None:
+    """NLTK reports a failure by printing it, and has no time-out of its own."""
+    import nltk
+
+    before = socket.getdefaulttimeout()
+    socket.setdefaulttimeout(TIMEOUT)
+    try:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            nltk.download("words", download_dir=str(folder), quiet=True)
+    except (OSError, ValueError, SyntaxError):
+        pass  # the caller finds no corpus, and says what to do
+    finally:
+        socket.setdefaulttimeout(before)
