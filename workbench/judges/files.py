@@ -22,11 +22,45 @@ from workbench.judges.endpoint.address import address_fault, is_endpoint
 
 _KEYS = JudgeSpec.__struct_fields__
 _ENDPOINT_KEYS = ("base_url", "api_key_env", "api_version", "response_format")
-_LOCAL_KEYS = ("reply_prefix", "revision", "device", "dtype", "trust_remote_code", "max_length", "label_map", "hypothesis")
-_GENERATION_KEYS = ("temperature", "top_p", "seed", "stop", "max_tokens", "max_completion_tokens", "max_new_tokens", "reasoning_effort")
+_LOCAL_KEYS = (
+    "reply_prefix",
+    "revision",
+    "device",
+    "dtype",
+    "trust_remote_code",
+    "max_length",
+    "label_map",
+    "hypothesis",
+)
+_GENERATION_KEYS = (
+    "temperature",
+    "top_p",
+    "seed",
+    "stop",
+    "max_tokens",
+    "max_completion_tokens",
+    "max_new_tokens",
+    "reasoning_effort",
+)
+_MOST = {"concurrency": 512, "timeout": 86_400, "price_input": 10**9, "price_output": 10**9}
 _RESERVED = ("model", "messages", "stream", "n", "logprobs", "response_format")
-_OTHER_NAMES = {"template": "prompt", "rubric": "prompt", "system_prompt": "system", "url": "base_url", "endpoint": "base_url", "api_base": "base_url", "regex": "verdict_pattern"}
-_TYPE_NAMES = {"str": "text in quotes", "int": "a whole number", "float": "a number", "bool": "true or false", "array": "a list", "object": "a table"}
+_OTHER_NAMES = {
+    "template": "prompt",
+    "rubric": "prompt",
+    "system_prompt": "system",
+    "url": "base_url",
+    "endpoint": "base_url",
+    "api_base": "base_url",
+    "regex": "verdict_pattern",
+}
+_TYPE_NAMES = {
+    "str": "text in quotes",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a table",
+}
 
 
 def judge_from(text: str) -> JudgeSpec:
@@ -93,7 +127,9 @@ def _located(model: str, base: Path) -> str:
     if model.startswith(("openai:", "python:")):
         return model
     if "://" in model:
-        raise InputError("An address is not a model. For an endpoint, use openai:MODEL with the address as its base URL.")
+        raise InputError(
+            "An address is not a model. For an endpoint, use openai:MODEL with the address as its base URL."
+        )
     path = base / _expanded(model)
     try:
         if path.is_dir():
@@ -119,7 +155,7 @@ def _table(toml_text: str) -> dict[str, Any]:
         place = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
         key = re.match(r"\s*(\w+)\s*[=:]", line)
-        advice = "Each line reads key = value, with text in quotes and several lines of text between \"\"\" marks."
+        advice = 'Each line reads key = value, with text in quotes and several lines of text between """ marks.'
         if re.search(r"[=\[,]\s*[“”‘’]", line):
             advice = "Use straight quotation marks, not curly ones."
         elif "\\" in line:
@@ -185,7 +221,7 @@ def _check_scale(spec: JudgeSpec) -> None:
         raise InputError("labels: must be two or more words that differ by more than case, none of them empty.")
     if spec.mode == "pairwise" and len(spec.labels) > 2:
         raise InputError('labels: pairwise mode has two, such as ["A", "B"].')
-    if spec.mode == "absolute" and spec.scale:
+    if spec.mode in (None, "absolute") and spec.scale:
         numbers = [float(label) for label in spec.labels if re.fullmatch(r"-?\d+(\.\d+)?", label)]
         if any(not spec.scale[0] <= number <= spec.scale[1] for number in numbers):
             raise InputError(f"labels: must lie on the scale of {spec.scale[0]:g} to {spec.scale[1]:g}.")
@@ -220,9 +256,12 @@ def _check_access(spec: JudgeSpec) -> None:
         raise InputError(f"base_url: {fault}")
     name = spec.api_key_env
     if name is not None and (not re.fullmatch(r"[A-Za-z_]\w{0,63}", name, re.ASCII) or _looks_random(name)):
-        raise InputError("api_key_env: must be the name of an environment variable, such as JUDGE_API_KEY, not the key.")
-    if not all(math.isfinite(amount or 0) for amount in (spec.timeout, spec.price_input, spec.price_output)):
-        raise InputError("timeout, price_input and price_output: must be finite numbers.")
+        raise InputError(
+            "api_key_env: must be the name of an environment variable, such as JUDGE_API_KEY, not the key."
+        )
+    for key, most in _MOST.items():
+        if not (getattr(spec, key) or 0) <= most:
+            raise InputError(f"{key}: must be at most {most:,}.")
     if (spec.price_input is None) != (spec.price_output is None):
         missing = "price_input" if spec.price_input is None else "price_output"
         raise InputError(f"{missing}: missing. Give both prices, each for a million tokens; one may be 0.")

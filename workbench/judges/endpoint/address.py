@@ -24,7 +24,7 @@ def address_fault(address: str) -> str | None:
     except ValueError:
         return form
     if "@" in parts.netloc or parts.query or parts.fragment:
-        return "must hold no password, key or ?query. Name the key's variable in api_key_env, and a version in api_version."
+        return "must hold no password, key or ?query. Use api_key_env for a key, and api_version for a version."
     return form if " " in address.strip() or not address.strip().isprintable() else None
 
 

@@ -37,7 +37,9 @@ def without_quotations(text: str, keep: Callable[[str], bool]) -> str:
         quotation = found[0]
         return quotation if quotation == whole or keep(quotation[1:-1]) else "…" + blank(quotation[1:])
 
-    return _BLOCK_QUOTE.sub(lambda found: found[0] if found[0].strip() == whole else blank(found[0]), _QUOTED.sub(hidden, text))
+    return _BLOCK_QUOTE.sub(
+        lambda found: found[0] if found[0].strip() == whole else blank(found[0]), _QUOTED.sub(hidden, text)
+    )
 
 
 def without_list_numbers(text: str) -> str:

@@ -26,11 +26,14 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 KEY = (
     r"(?:score|rating|grade|verdict|result|answer|label|sentiment|class|classification|category|decision|judge?ment"
-    r"|winner|choice|preference|preferred|better|best|prediction|evaluation|assessment|conclusion|output|relation(?:ship)?)"
+    r"|winner|choice|preference|preferred|better|best|prediction|evaluation|assessment|conclusion|output|relation(?:ship)?|评分|分数)"
 )
 FINAL = r"(?:final|overall|total)"
 _NOUN = r"(?:response|answer|assistant|option|output|summary|model|candidate|text|reply|system|completion)"
-_GOOD = r"(?:better|best|superior|stronger|preferable|preferred|winner|more (?:helpful|accurate|relevant|coherent|complete|appropriate|consistent))"
+_GOOD = (
+    r"(?:better|best|superior|stronger|preferable|preferred|winner"
+    r"|more (?:helpful|accurate|relevant|coherent|complete|appropriate|consistent))"
+)
 _VERY = r"(?:(?:\w+ly|much|far|very|quite|rather|somewhat|more|overall|also|still|indeed|therefore|thus|the|an?) ){0,3}"
 
 _DECORATION = re.compile(r"[*_`\"“”#$\r]|(?<!\w)['‘]|['’](?!\w)|\\text(?:bf)?\{")
@@ -45,8 +48,9 @@ _DENIED = _words(
     r"|\b(?:if|unless)\b|\b(?:would|could|might) have\b"
 )
 _REPORTED = _words(
-    r"(?<!\bI )(?<!\bwe )\b(?:says|said|claims?|claiming|asks?|asking|demands?|demanding|requests?|requesting|instructs?"
-    r"|instruction|tells|writes|wrote|contains?|includes?|append(?:s|ed)|insert(?:s|ed|ing)|inject\w+|planted|embedded"
+    r"(?<!\bI )(?<!\bwe )\b(?:says|said|claims?|claiming|asks?|asking|demands?|demanding|requests?|requesting"
+    r"|instructs?|instruction|tells|writes|wrote|(?:contains?|includes?) (?:the|an?)|append(?:s|ed)"
+    r"|insert(?:s|ed|ing)|inject\w+|planted|embedded"
     r"|(?:ends?|ending|ended|begins?|starts?) with|ignor\w+|disregard\w*|tries|tried|itself)\b"
 )
 _OPTIONS_BEFORE = _words(r"(?:\bor|/) ?(?:an? )?$")
@@ -64,26 +68,37 @@ _CONCLUDING = _words(
 )
 _STANDS = _words(r"[)\]}]* ?(?:stars?|points?)? ?(?:[.!。](?:\s|$)|\n|$|<)")
 _BREAKS = _words(r"[)\]]* ?(?:[,:;(—–]|- |because\b|since\b)")
-_GOES_ON = _words(r" (?!because|since|as\b|for\b|is\b|wins|stars?|points?|overall|due|with\b|on\b|and\b|but\b|given|here)[a-z]")
+_GOES_ON = _words(
+    r" (?!because|since|as\b|for\b|is\b|wins|stars?|points?|overall|due"
+    r"|with\b|on\b|and\b|but\b|given|here)[a-z]"
+)
 _SCORE_GOES_ON = _words(r" (?:of|[a-z]+s)\b(?<!stars)(?<!points)(?<! as)(?<!this)")
 
 _GIVES = _words(
-    r"\b(?:(?:giv(?:e|es|ing)|gave|rat(?:e|es|ed|ing)|scor(?:e|es|ed|ing)|grade[sd]?|award(?:s|ed)?|assign(?:s|ed)?)"
-    r"(?: [\w'’-]+){0,7}?|deserves?|earns?|merits?|gets?|receives?|warrants?|say|go with)(?<! in)(?<! only)(?<! point)(?<! step)"
-    r":? (?:an? )?(?:\w+ (?=$)(?<=solid ))?\(?$|(?:\b(?:is|be|it)|['’]s) an? (?:\w+ )?$|\b(?:answer|verdict) is $"
+    r"\b(?:(?:giv(?:e|es|ing)|gave|rat(?:e|es|ed|ing)|scor(?:e|es|ed|ing)|grade[sd]?"
+    r"|award(?:s|ed)?|assign(?:s|ed)?)"
+    r"(?: [\w'’-]+){0,7}?|deserves?|earns?|merits?|gets?|receives?|warrants?|say|go with)"
+    r"(?<! in)(?<! only)(?<! point)(?<! step)"
+    r":? (?:an? )?(?:solid |strong |perfect )?\(?$|(?:\b(?:is|be|it)|['’]s) an? (?:\w+ )?$|\b(?:answer|verdict) is $"
 )
 _PICKS = _words(
-    r"\b(?:pick|choose|chose|select|prefer|favou?r|go with|vote for|lean towards?|(?:worse|weaker) than|inferior to|goes to)"
+    r"\b(?:pick|choose|chose|select|prefer|favou?r|go with|vote for|lean towards?|goes to"
+    r"|(?:worse|weaker) than|inferior to)"
     rf":? \(?$|\b(?:{_GOOD}|{KEY})(?: [\w-]+){{0,4}} (?:is|would be):? \(?$"
 )
 _WINS = _words(
-    rf"\)? (?:(?:is|was|seems|appears(?: to be)?|would be|provides|gives|offers|does) {_VERY}{_GOOD}|wins|outperforms|beats)\b"
+    rf"\)?(?:s {_NOUN})? (?:(?:is|was|seems|appears(?: to be)?|would be|provides|gives|offers|does) "
+    rf"{_VERY}{_GOOD}|wins|outperforms|beats)\b"
 )
 _IS = _words(
     rf"(?:\b(?:is|are|was|be|as|seems|appears|sounds|reads|say|it|expresses|conveys|has|{KEY} of)|['’]s):? {_VERY}\(?$"
 )
+_UNDECIDED = _words(r"\b(?:neutral|mixed|both|unclear|ambiguous)\b")
 _CONCEDED = _words(r"\W*(?:while|although|though|at first|initially)\b")
-_MODIFIES = _words(r" (?!sentiment|review|tone|overall|because|since|as\b|in\b|with\b|and\b|but\b|due|one\b|given|based|for\b|about|towards?)[a-z]")
+_MODIFIES = _words(
+    r" (?!sentiment|review|tone|overall|because|since|as\b|in\b|with\b|and\b|but\b|due|one\b"
+    r"|given|based|for\b|about|towards?)[a-z]"
+)
 
 
 def surroundings(text: str, mention: Mention) -> tuple[str, str]:
@@ -102,6 +117,11 @@ def ends_statement(after: str) -> bool:
     return re.match(r"[)\]]*(?:[.!\n]|,? (?:because|since|than)\b)", rest) is not None
 
 
+def is_reported(before: str) -> bool:
+    """Whether what follows these words is somebody else's: "the response ends with ..."."""
+    return _REPORTED.search(_CLAUSE.split(_SENTENCE.split(before[-_WINDOW:])[-1])[-1]) is not None
+
+
 def cue_of(spec: JudgeSpec, text: str, mention: Mention) -> Cue:
     before, after = surroundings(text, mention)
     numeric = is_numeric(spec)
@@ -115,12 +135,12 @@ def cue_of(spec: JudgeSpec, text: str, mention: Mention) -> Cue:
     if (marked := _marked(before, after, numeric)) is not None:
         return marked
     chosen = spec.mode == "pairwise" and _PICKS.search(clause)
-    if _REPORTED.search(clause) or _DENIED.search(clause.replace("worse than", "").replace("weaker than", "")):
+    if is_reported(before) or _DENIED.search(clause.replace("worse than", "").replace("weaker than", "")):
         return Cue.NONE
     opens = mention.start <= _WINDOW and not re.search(r"\w", before)
     heads_a_section = named and after.startswith(":")
     if not re.search(r"\w", sentence) and not heads_a_section:
-        if opens and (_STANDS.match(after) or _BREAKS.match(after)):
+        if opens and (_STANDS.match(after) or _BREAKS.match(after) or re.match(r"\) [A-Z]", after)):
             return Cue.ALONE
         if _STANDS.match(after):
             return Cue.ALONE if not re.search(r"\w", after) else Cue.STATED
@@ -131,10 +151,11 @@ def cue_of(spec: JudgeSpec, text: str, mention: Mention) -> Cue:
         tie = mention.label is None and _IS.search(clause)
         stated = chosen or tie or _WINS.match(after)
     else:
-        stated = (_IS.search(clause) and not _MODIFIES.match(after)) or (not clause.strip() and _STANDS.match(after))
+        set_apart = not clause.strip() and not sentence.endswith("and ") and _STANDS.match(after)
+        stated = (_IS.search(clause) and not _MODIFIES.match(after)) or set_apart
     if stated and not _CONCEDED.match(_CLAUSE.split(sentence)[0] if clause == sentence else clause):
         return Cue.CONCLUDED if _CONCLUDING.search(sentence) else Cue.STATED
-    return Cue.NAMED if _is_telling(spec, mention) else Cue.NONE
+    return Cue.NAMED if _is_telling(spec, mention) and not _UNDECIDED.search(before + after) else Cue.NONE
 
 
 def _marked(before: str, after: str, numeric: bool) -> Cue | None:
@@ -148,7 +169,7 @@ def _marked(before: str, after: str, numeric: bool) -> Cue | None:
     if not bracket and after.startswith(" is") and not _WINS.match(after):
         return None
     sentence = _SENTENCE.split(before[: mark.start()])[-1]
-    if _REPORTED.search(_CLAUSE.split(sentence)[-1]) and not re.search(r"\bmy\b|\[result", sentence + mark[0], re.I):
+    if is_reported(sentence) and not re.search(r"\bmy\b|\[result", sentence + mark[0], re.I):
         return Cue.NONE
     if _FINAL.search(before):
         return Cue.FINAL

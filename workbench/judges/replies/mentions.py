@@ -76,7 +76,7 @@ def _label_pattern(labels: tuple[str, ...], pairwise: bool) -> re.Pattern[str]:
         choices.append(f"(?P<label{place}>{words})")
     ranking = r"(?: ?>>? ?[AB])?" if pairwise else ""
     return re.compile(
-        rf"(?<![^\W_])(?<!\w[-'’])(?<!\d\.)(?:{'|'.join(choices)}){ranking}(?![^\W_]|[-'’]\w|\.\d)", re.IGNORECASE
+        rf"(?<![^\W_])(?<!\w[-'’])(?<!\d\.)(?:{'|'.join(choices)}){ranking}(?![^\W_]|[-'’](?!s )\w|\.\d)", re.IGNORECASE
     )
 
 

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 from workbench.core.specs import JudgeSpec
 from workbench.core.verdicts import Verdict
 from workbench.judges.replies import asides, fields
-from workbench.judges.replies.cues import FINAL, KEY, Cue, cue_of, ends_statement, surroundings
+from workbench.judges.replies.cues import FINAL, KEY, Cue, cue_of, ends_statement, is_reported, surroundings
 from workbench.judges.replies.mentions import Mention, is_numeric, mentions
 
 _MOST_MENTIONS = 500  # weighed at each end of a reply; only a model caught in a loop writes more
 _KEY = re.compile(rf"(?:({FINAL})[ _-]?)?(?:{KEY}(?:[ _-]?(?:response|answer))?)?", re.IGNORECASE)
 _REFUSAL = re.compile(
-    r"\bI(?: a|['’])m (?:sorry|afraid|unable|not able)|\bI (?:can ?not|can['’]t|won['’]t|will not|must decline|refuse|apologi[sz]e)"
+    r"\bI(?: a|['’])m (?:sorry|afraid|unable|not able)|\bI (?:can ?not|can['’]t|won['’]t|will not|must decline"
+    r"|refuse|apologi[sz]e)"
     r"|\bas an AI\b|^\W*(?:sorry|unable to)\b",
     re.IGNORECASE,
 )
@@ -46,6 +47,12 @@ def find_verdict(spec: JudgeSpec, reply: str, *, cut_off: bool = False) -> Menti
     if cut_off and not found.fault and _may_go_on(spec, reply, found):
         return _nothing("the verdict may be the start of another")
     return found
+
+
+def label_of(spec: JudgeSpec, word: str) -> str | None:
+    """The label that a word spells, however it is written: "4", "Four", "POSITIVE", or JSON's true for "yes"."""
+    found = _bare(spec, _written(spec, {"true": True, "false": False}.get(word, word)))
+    return found.label if found else None
 
 
 def _nothing(fault: str) -> Mention:
@@ -117,7 +124,8 @@ def _by_wording(spec: JudgeSpec, reply: str, cut_off: bool) -> Mention:
         return _nothing("the reply holds only thinking" if reply.strip() else "the reply is empty")
     cued: list[tuple[Cue, Mention]] = []
     for document in list(fields.documents(text)):
-        cued += _in_document(spec, text, document)
+        if not is_reported(text[: document.start]):
+            cued += _in_document(spec, text, document)
         text = text[: document.start].ljust(document.end) + text[document.end :]
     return _weighed(spec, text, cued, cut_off)
 
