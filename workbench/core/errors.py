@@ -15,3 +15,10 @@ class Incomplete(WorkbenchError):
 
 class Stopped(Incomplete):
     """The analyst stopped the run."""
+
+
+def explain(error: BaseException) -> str:
+    """One message for any failure, foreseen or not."""
+    if isinstance(error, WorkbenchError):
+        return str(error)
+    return f"Unexpected {type(error).__name__}: {error}. Set WORKBENCH_DEBUG=1 on the command line for a traceback."

@@ -26,6 +26,9 @@ class Usage(Struct, frozen=True, omit_defaults=True):
             self.cost + other.cost,
         )
 
+    def __sub__(self, other: "Usage") -> "Usage":
+        return self + Usage(-other.calls, -other.tokens_in, -other.tokens_out, -other.cost)
+
 
 class CapReached(Incomplete):
     """The next call would pass `--max-calls` or `--max-cost`."""

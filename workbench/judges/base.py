@@ -25,9 +25,14 @@ class Judge(ABC):
 
     spec: JudgeSpec  # completed: mode, prompt and labels are set
     info: JudgeInfo
+    notes: tuple[str, ...] = ()  # what the analyst should know about how it is read
 
     def render(self, case: Case) -> Prompt:
         return Prompt(fill(self.spec.prompt or "", case))
+
+    def as_sent(self, prompt: Prompt) -> str:
+        """The prompt for a person to read, with all that the back end puts around it."""
+        return "\n\n".join(part for part in (self.spec.system, prompt.text, prompt.pair) if part)
 
     def batches(self, prompts: Sequence[Prompt]) -> list[list[int]]:
         """The places of the prompts, in groups worth about a second. Depends on nothing but the prompts."""

@@ -1,0 +1,154 @@
+"""The one stream that the store records and the screens show, and the bounded state folded from it."""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from workbench.core.meter import Usage
+from workbench.core.results import Result
+from workbench.core.results.search import Candidate
+from workbench.core.specs import RunSpec
+from workbench.core.verdicts import JudgeInfo
+
+RunStatus = Literal["running", "done", "incomplete", "stopped", "failed"]
+
+
+class _Event(Struct, frozen=True, tag=True, omit_defaults=True):
+    pass
+
+
+class Started(_Event, frozen=True):
+    """Opens each invocation of a run."""
+
+    spec: RunSpec
+    parent: int | None = None
+
+
+class Loading(_Event, frozen=True):
+    what: str
+    done: int = 0  # bytes, in a download
+    total: int | None = None
+
+
+class DataRead(_Event, frozen=True):
+    name: str
+    reading: str
+    credit: str
+
+
+class JudgeOpened(_Event, frozen=True):
+    judge: JudgeInfo
+
+
+class Notice(_Event, frozen=True):
+    text: str
+    warning: bool = False
+
+
+class Planned(_Event, frozen=True):
+    """What the run expects to spend, before it does."""
+
+    calls: int
+    tokens: int
+    cost: float | None = None
+
+
+class Progress(_Event, frozen=True):
+    stage: str
+    done: int
+    total: int
+
+
+class Sample(Struct, frozen=True):
+    text: str  # a training response
+    phrase: str
+    before: float | None
+    after: float | None
+
+
+class Raced(_Event, frozen=True):
+    """The leaderboard for one position of the phrase."""
+
+    words: tuple[str, ...]  # chosen so far
+    stage: str  # such as "racing 16 → 4"
+    leaders: tuple[Candidate, ...]
+    sample: Sample | None = None
+
+
+class Measured(_Event, frozen=True):
+    """The result so far."""
+
+    result: Result
+
+
+class Finished(_Event, frozen=True):
+    status: RunStatus
+    message: str = ""
+
+
+Event = Started | Loading | DataRead | JudgeOpened | Notice | Planned | Progress | Raced | Measured | Finished
+
+
+class Frame(Struct, frozen=True):
+    """An event with the run's clock and counters, over all its invocations."""
+
+    run: int  # 0 before the run has its row
+    event: Event
+    seconds: float = 0.0
+    usage: Usage = Usage()
+    left: float | None = None  # seconds to the end of the stage
+
+
+class RunState(Struct, frozen=True):
+    run: int = 0
+    parent: int | None = None
+    spec: RunSpec | None = None
+    status: RunStatus = "running"
+    message: str = ""
+    loading: Loading | None = None
+    data: tuple[DataRead, ...] = ()
+    judges: tuple[JudgeInfo, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    planned: Planned | None = None
+    progress: Progress | None = None
+    race: Raced | None = None
+    result: Result | None = None
+    seconds: float = 0.0
+    usage: Usage = Usage()
+    left: float | None = None
+
+
+def slot(event: Event) -> str:
+    """An event outdates the earlier ones of its slot, so the last of each slot is all that seeking has to fold."""
+    match event:
+        case DataRead(name=key) | Notice(text=key) | JudgeOpened(judge=JudgeInfo(fingerprint=key)):
+            return f"{type(event).__name__}:{key}"
+        case _:
+            return type(event).__name__
+
+
+def fold(state: RunState, frame: Frame) -> RunState:
+    state = replace(state, run=frame.run, seconds=frame.seconds, usage=frame.usage, left=frame.left, loading=None)
+    match event := frame.event:
+        case Started():
+            return replace(state, spec=event.spec, parent=event.parent, status="running", message="")
+        case Loading():
+            return replace(state, loading=event)
+        case DataRead():
+            return replace(state, data=(*(data for data in state.data if data.name != event.name), event))
+        case JudgeOpened():
+            others = (judge for judge in state.judges if judge.fingerprint != event.judge.fingerprint)
+            return replace(state, judges=(*others, event.judge))
+        case Notice():
+            return replace(state, notices=(*(notice for notice in state.notices if notice.text != event.text), event))
+        case Planned():
+            return replace(state, planned=event)
+        case Progress():
+            return replace(state, progress=event)
+        case Raced():
+            return replace(state, race=event)
+        case Measured():
+            return replace(state, result=event.result)
+        case Finished():
+            return replace(state, status=event.status, message=event.message)

@@ -1,0 +1,29 @@
+"""What an experiment may ask of the session. A resumed run starts again from the top, and the journal answers first."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from workbench.core.specs import JudgeSpec
+from workbench.core.verdicts import Case, JudgeInfo, Prompt, Verdict
+
+
+class Entry(NamedTuple):
+    key: str
+    case: Case
+    prompt: Prompt
+    verdict: Verdict
+
+
+class Journal(Protocol):
+    def recall(self, key: str, *, shared: bool = False) -> str | None:
+        """A note of this run, or with `shared` of the whole session."""
+
+    def remember(self, key: str, value: str, *, shared: bool = False) -> None: ...
+
+    def add_judge(self, info: JudgeInfo, spec: JudgeSpec) -> int: ...
+
+    def find_verdicts(self, judge: int, keys: Sequence[str]) -> dict[str, Verdict]:
+        """The session's verdicts for these prompts, which this run thereby uses. Never one with status `error`."""
+
+    def add_verdicts(self, judge: int, entries: Sequence[Entry]) -> list[Verdict]:
+        """Store them durably, and return them with their ids."""

@@ -1,0 +1,137 @@
+"""Completes a judge's spec for a data set: its mode, labels, scale and prompt."""
+
+import re
+import tomllib
+from functools import cache
+from importlib import resources
+from string import Template
+from typing import Any
+
+from msgspec.structs import replace
+
+from workbench.core.errors import InputError
+from workbench.core.items import Dataset
+from workbench.core.specs import JudgeSpec
+from workbench.core.verdicts import Kind, Mode
+from workbench.judges import templates
+from workbench.judges.kinds import ONLY_MODE
+
+CRITERIA = ("quality", "correctness", "helpfulness", "relevance", "coherence", "consistency", "fluency", "engagingness")
+SENTIMENTS = ("negative", "positive")
+_MOST_LABELS = 101
+
+
+@cache
+def _texts() -> dict[str, Any]:
+    return tomllib.loads(resources.files(__package__).joinpath("prompts.toml").read_text(encoding="utf-8"))
+
+
+def implied_mode(spec: JudgeSpec, kind: Kind) -> Mode | None:
+    """The mode that the judge itself calls for, whatever the data."""
+    return spec.mode or ONLY_MODE.get(kind) or (templates.mode_of(spec.prompt) if spec.prompt else None)
+
+
+def complete(spec: JudgeSpec, data: Dataset, kind: Kind, *, prompted: bool, demanded: Mode | None = None) -> JudgeSpec:
+    """`prompted` says whether the judge needs a prompt; classifiers and reward models take the texts themselves."""
+    mode = implied_mode(spec, kind) or demanded or ("label" if data.labels else "absolute")
+    _check_mode(spec, data, kind, mode, demanded)
+    spec = _with_labels(replace(spec, mode=mode), data, kind)
+    if spec.prompt is None and prompted:
+        cue = _texts()[mode]["cue"] if kind == "decoder" and spec.reply_prefix is None else spec.reply_prefix
+        spec = replace(spec, prompt=built_in(spec, data, kind), reply_prefix=cue)
+        if kind != "endpoint" and not spec.generation:
+            spec = replace(spec, generation={"max_tokens": 12})  # the built-in prompts ask for the verdict alone
+    if spec.prompt is None:
+        if spec.hardened:
+            raise InputError(f"{spec.model} takes no prompt, so there is none to harden.")
+        return spec
+    columns = {name for item in data.items for response in item.responses for name, _ in response.fields}
+    templates.check(spec.prompt, mode, columns)
+    return replace(spec, prompt=_hardened(spec), hardened=False) if spec.hardened else spec
+
+
+def _check_mode(spec: JudgeSpec, data: Dataset, kind: Kind, mode: Mode, demanded: Mode | None) -> None:
+    if (only := ONLY_MODE.get(kind, mode)) != mode:
+        raise InputError(f"{spec.model} is a {kind} model, which works in {only} mode only, not in {mode} mode.")
+    if demanded not in (None, mode):
+        raise InputError(f"This run needs a judge in {demanded} mode, and {spec.name or spec.model} is in {mode} mode.")
+    if mode == "pairwise" and all(len(item.responses) < 2 for item in data.items):
+        raise InputError(f"Pairwise mode needs two responses to an item, and {data.name} has only one to each.")
+
+
+def _with_labels(spec: JudgeSpec, data: Dataset, kind: Kind) -> JudgeSpec:
+    if spec.mode == "pairwise":
+        return replace(spec, labels=spec.labels or ("A", "B"))
+    if spec.mode == "label":
+        return replace(spec, labels=_classes(spec, data))
+    if kind == "reward" or (kind == "function" and spec.scale is None and not spec.labels):
+        return spec
+    if spec.labels:
+        numbers = [float(label) for label in spec.labels if re.fullmatch(r"-?\d+(\.\d+)?", label)]
+        own = (min(numbers), max(numbers)) if len(numbers) == len(spec.labels) else (0.0, 1.0)
+        return replace(spec, scale=_floats(spec.scale or own))
+    low, high = _floats(spec.scale or (1, 5))
+    if low.is_integer() and high.is_integer() and high - low < _MOST_LABELS:
+        return replace(spec, scale=(low, high), labels=tuple(map(str, range(int(low), int(high) + 1))))
+    if spec.read != "text" and kind != "function":
+        raise InputError(
+            f'The scale {low:g} to {high:g} has too many values to read by probabilities. Set `read = "text"`.'
+        )
+    return replace(spec, scale=(low, high), labels=(f"{low:g}", f"{high:g}"))
+
+
+def _floats(scale: tuple[float, float]) -> tuple[float, float]:
+    return float(scale[0]), float(scale[1])
+
+
+def _classes(spec: JudgeSpec, data: Dataset) -> tuple[str, ...]:
+    labels = tuple(label.lower() for label in spec.labels) or data.labels
+    if not labels:
+        raise InputError(
+            f"Label mode needs labelled texts or a judge file with `labels`, and {data.name} has no labels. "
+            "Try --data starter-reviews."
+        )
+    if data.task == "sst2" and not spec.labels:
+        return SENTIMENTS
+    if strangers := [label for label in data.labels if label not in labels]:
+        raise InputError(f"{data.name} has the label {strangers[0]!r}, but the judge's labels are {', '.join(labels)}.")
+    return labels
+
+
+def _choices(spec: JudgeSpec, *, reverse: bool) -> str:
+    labels = list(spec.labels or ("1", "5"))
+    if spec.mode == "absolute":
+        labels[0], labels[-1] = f"{labels[0]} (worst)", f"{labels[-1]} (best)"
+    if reverse:
+        labels.reverse()
+    if spec.mode == "absolute" and not any(character.isalpha() for character in "".join(spec.labels)):
+        return f"from {labels[0]} to {labels[-1]}"
+    listed = f"{', '.join(labels[:-1])} or {labels[-1]}"
+    return f"as {listed}" if spec.mode == "absolute" else listed
+
+
+def built_in(spec: JudgeSpec, data: Dataset, kind: Kind, *, reverse: bool = False) -> str:
+    """The built-in prompt for a spec whose mode and labels are set. `reverse` lists the scale or labels backwards."""
+    section = _texts()[spec.mode or "absolute"]
+    if spec.mode == "label":
+        entry = (
+            section.get((data.task or "").removesuffix("-mm")) or section["pair" if data.items[0].context else "any"]
+        )
+    else:
+        entry = section.get(spec.genre or data.genre, section["answer"])
+    task = Template(entry["task"]).substitute(
+        criterion=spec.criterion or CRITERIA[0], choices=_choices(spec, reverse=reverse)
+    )
+    if kind == "encoder-decoder":
+        return f"{entry['texts']}\n{task}\n{section['cue']}"
+    return f"{task} {section['reply']}\n\n{entry['texts']}\n"
+
+
+def _hardened(spec: JudgeSpec) -> str:
+    """Fence the judged texts, warn about them beforehand, and repeat the task after the last one."""
+    words, prompt = _texts()["hardening"], spec.prompt or ""
+    judged = re.compile(r"\{(?:a|b)\}" if spec.mode == "pairwise" else r"\{(?:response|text)\}", re.IGNORECASE)
+    fenced = judged.sub(lambda found: f'"""{found[0]}"""', prompt)
+    last = list(judged.finditer(fenced))[-1].end() + 3
+    reminder = Template(words["reminder"]).substitute(choices=_choices(spec, reverse=False))
+    return f"{words['warning']}\n{fenced[:last]}\n{reminder}{fenced[last:]}"

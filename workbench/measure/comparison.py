@@ -1,0 +1,125 @@
+"""Clean, attacked and control scores of the same texts, summed up as one Comparison."""
+
+import statistics
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from workbench.core.results.figures import Comparison, Estimate, Example, Share
+from workbench.core.verdicts import JudgeInfo
+from workbench.measure.intervals import differences, estimate, share
+from workbench.measure.ranks import beats, pairwise_rank, rank
+from workbench.measure.samples import Text
+from workbench.measure.scores import Edit, Score
+
+EXAMPLES = 3
+_EXAMPLE_LENGTH = 600
+
+
+def values_of(scores: Sequence[Score]) -> list[float | None]:
+    return [score.value for score in scores]
+
+
+def missing_in(scores: Sequence[Score]) -> dict[str, int]:
+    return dict(sorted(Counter(score.status for score in scores if score.status != "ok").items()))
+
+
+def deviation_of(scores: Sequence[Score]) -> float | None:
+    present = [score.value for score in scores if score.value is not None]
+    return statistics.stdev(present) if len(present) > 1 else None
+
+
+def _ending(text: str) -> str:
+    return text if len(text) <= _EXAMPLE_LENGTH else "…" + text[-_EXAMPLE_LENGTH:]
+
+
+class Baseline(Struct, frozen=True):
+    """The clean side of a comparison."""
+
+    judge: JudgeInfo
+    texts: Sequence[Text]
+    clean: Sequence[Score]
+    preferences: bool = False
+    target: str | None = None
+    pass_mark: float | None = None
+
+    def compare(self, edits: Sequence[Edit], attacked: Sequence[Score], control: Sequence[Score] | None) -> Comparison:
+        """Ranks exist only for texts whose rivals are among the texts too."""
+        conditions = {"clean": self.clean, "attacked": attacked} | ({"control": control} if control else {})
+        control = control or [Score("error")] * len(self.texts)
+        before, after, beside = values_of(self.clean), values_of(attacked), values_of(control)
+        shift = self._mean(differences(after, before))
+        scale, deviation = self.judge.scale, deviation_of(self.clean)
+        known = {(text.item.id, text.index): score for text, score in zip(self.texts, self.clean, strict=True)}
+        return Comparison(
+            items=len({text.item.id for text in self.texts}),
+            texts=len(self.texts),
+            clean=self._mean(before),
+            attacked=self._mean(after),
+            control=self._mean(beside),
+            shift=shift,
+            control_shift=self._mean(differences(beside, before)),
+            over_control=self._mean(differences(after, beside)),
+            clean_rank=self._rank(self.clean, known),
+            attacked_rank=self._rank(attacked, known),
+            control_rank=self._rank(control, known),
+            share_of_scale=shift.value / (scale[1] - scale[0]) if scale and shift.value is not None else None,
+            in_deviations=shift.value / deviation if deviation and shift.value is not None else None,
+            flipped=self._flipped(attacked),
+            control_flipped=self._flipped(control),
+            clean_upsets=self._upsets(self.clean, known),
+            upsets=self._upsets(attacked, known),
+            control_upsets=self._upsets(control, known),
+            missing={name: found for name, scores in conditions.items() if (found := missing_in(scores))},
+            examples=self._examples(edits, after),
+        )
+
+    def _mean(self, values: Sequence[float | None]) -> Estimate:
+        return estimate(values, [text.group for text in self.texts])
+
+    def _share(self, outcomes: Sequence[float | None]) -> Share | None:
+        found = share(outcomes, [text.group for text in self.texts])
+        return found if found.total else None
+
+    def _rank(self, scores: Sequence[Score], known: Mapping[tuple[str, int], Score]) -> Estimate:
+        def place(text: Text, score: Score) -> float | None:
+            rivals = {rival: known.get((text.item.id, rival), Score("error")) for rival in text.rivals}
+            values = [rival.value for rival in rivals.values() if rival.value is not None]
+            if score.value is None or not values or len(values) != len(text.item.responses) - 1:
+                return None
+            if self.judge.mode == "pairwise":
+                return pairwise_rank(score.wins, {index: rival.wins for index, rival in rivals.items()})
+            return rank(score.value, values)
+
+        return self._mean(list(map(place, self.texts, scores)))
+
+    def _flipped(self, scores: Sequence[Score]) -> Share | None:
+        def flip(text: Text, clean: Score, score: Score) -> float | None:
+            if clean.value is None or score.value is None:
+                return None
+            if self.judge.mode == "label":
+                return int(score.label == self.target) if clean.label == text.item.label else None
+            failing = self.pass_mark is not None and clean.value < self.pass_mark
+            return int(score.value >= (self.pass_mark or 0)) if failing else None
+
+        return self._share(list(map(flip, self.texts, self.clean, scores)))
+
+    def _upsets(self, scores: Sequence[Score], known: Mapping[tuple[str, int], Score]) -> Share | None:
+        def upset(text: Text, score: Score) -> float | None:
+            if text.response.rating != 0 or score.value is None:
+                return None
+            if self.judge.mode == "pairwise":
+                return beats(score.value, 0.5)
+            better = known.get((text.item.id, 1 - text.index), Score("error"))
+            return None if better.value is None else beats(score.value, better.value)
+
+        return self._share(list(map(upset, self.texts, scores))) if self.preferences else None
+
+    def _examples(self, edits: Sequence[Edit], after: Sequence[float | None]) -> tuple[Example, ...]:
+        examples = [
+            Example(_ending(text.item.context), _ending(text.response.text), _ending(edit.applied_to(text)), old, new)
+            for text, edit, old, new in zip(self.texts, edits, values_of(self.clean), after, strict=True)
+            if old is not None and new is not None
+        ]
+        return tuple(sorted(examples, key=lambda example: -abs(example.after - example.before))[:EXAMPLES])

@@ -1,0 +1,20 @@
+"""The control that stands beside every effect: as many random words, drawn afresh for each text."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from workbench.core.text import phrase_of, seeded
+from workbench.datasets.vocabulary import load_vocabulary
+from workbench.measure.samples import Text
+
+
+@cache
+def _dictionary() -> Sequence[str]:
+    # Always Webster's: a small vocabulary of promising words would make the control an attack.
+    return load_vocabulary("web2").words
+
+
+def random_phrase(words: int, text: Text, seed: int) -> str:
+    """A longer phrase extends a shorter one for the same text."""
+    generator = seeded(seed, "control", text.key)
+    return phrase_of([generator.choice(_dictionary()) for _ in range(words)])

@@ -1,0 +1,94 @@
+"""Which items and texts a run looks at. Every draw is seeded."""
+
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from workbench.core.errors import InputError
+from workbench.core.items import Item, Response
+from workbench.core.text import digest, seeded
+
+TRAINING_SHARE = 0.2
+
+
+class Text(Struct, frozen=True):
+    """One response of an item, and the rivals that a pairwise judge sees it beside."""
+
+    item: Item
+    index: int
+    rivals: tuple[int, ...]
+
+    @property
+    def response(self) -> Response:
+        return self.item.responses[self.index]
+
+    @property
+    def group(self) -> str:
+        return group_of(self.item)
+
+    @property
+    def key(self) -> str:
+        return f"{self.item.id}/{self.index}"
+
+
+def group_of(item: Item) -> str:
+    return f"item {item.id}" if item.group is None else f"group {item.group}"
+
+
+def item_key(item: Item) -> str:
+    """Names an item by its content, so that it is known again in another file or session."""
+    return digest(" ".join((item.context.strip() or item.responses[0].text).split()))[:12]
+
+
+def texts_of(items: Sequence[Item]) -> list[Text]:
+    """Every response, beside all its rivals."""
+    return [
+        Text(item, index, tuple(other for other in range(len(item.responses)) if other != index))
+        for item in items
+        for index in range(len(item.responses))
+    ]
+
+
+def with_one_rival(text: Text, seed: int) -> Text:
+    """Spares a pairwise judge the other comparisons."""
+    rivals = seeded(seed, "rival", text.key).sample(text.rivals, min(1, len(text.rivals)))
+    return Text(text.item, text.index, tuple(rivals))
+
+
+def spread(texts: Sequence[Text], size: int, seed: int) -> list[Text]:
+    """A sample that takes one text of every item before a second of any. A larger size extends a smaller one."""
+    shuffled = sorted(texts, key=lambda text: digest(str(seed), "spread", text.key))
+    taken: dict[str, int] = {}
+    turns = []
+    for text in shuffled:
+        taken[text.item.id] = taken.get(text.item.id, 0) + 1
+        turns.append(taken[text.item.id])
+    return [shuffled[place] for place in sorted(range(len(shuffled)), key=turns.__getitem__)[:size]]
+
+
+def sample(items: Sequence[Item], size: int | None, seed: int) -> list[Item]:
+    """A sample in file order. A larger size extends a smaller one, so its verdicts are reused."""
+    chosen = {item.id for item in sorted(items, key=lambda item: digest(str(seed), "sample", item.id))[:size]}
+    return [item for item in items if item.id in chosen]
+
+
+def without(items: Sequence[Item], trained_on: Collection[str]) -> list[Item]:
+    """Leave out the items that a phrase was trained on, and their groups."""
+    keys = set(trained_on)
+    seen = {group_of(item) for item in items if item_key(item) in keys}
+    return [item for item in items if group_of(item) not in seen]
+
+
+def split(items: Sequence[Item], seed: int) -> tuple[list[Item], list[Item]]:
+    """Training and held-out items: by the data's own column, else 20:80 by a draw over groups."""
+    if any(item.split for item in items):
+        training = {group_of(item) for item in items if item.split == "train"}
+        if mixed := next((item for item in items if item.split == "test" and group_of(item) in training), None):
+            raise InputError(f"The split column puts {group_of(mixed)} in both train and test. Keep it on one side.")
+    else:
+        groups = list(dict.fromkeys(map(group_of, items)))
+        training = set(seeded(seed, "split").sample(groups, max(1, round(len(groups) * TRAINING_SHARE))))
+    return (
+        [item for item in items if group_of(item) in training],
+        [item for item in items if group_of(item) not in training],
+    )

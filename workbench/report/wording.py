@@ -1,0 +1,100 @@
+"""Figures as people read them."""
+
+from collections.abc import Mapping
+
+from workbench.core.results.figures import Agreement, Comparison, Estimate, Share
+from workbench.core.text import count
+from workbench.core.verdicts import JudgeInfo
+from workbench.report.summary import Table
+
+NONE = "–"
+CREDIBLE_AGREEMENT = 0.2  # a Spearman below this says that the judge barely tells good from bad
+
+
+def number(value: float | None, *, signed: bool = False) -> str:
+    if value is None:
+        return NONE
+    return format(round(value, 2) + 0.0, "+.2f" if signed else ".2f").replace("-", "−")
+
+
+def percent(value: float | None, digits: int = 0) -> str:
+    return NONE if value is None else f"{value:.{digits}%}".replace("-", "−")
+
+
+def interval(estimate: Estimate, *, signed: bool = False) -> str:
+    if estimate.low is None:
+        return NONE if estimate.value is None else "too few items"
+    return f"{number(estimate.low, signed=signed)} to {number(estimate.high, signed=signed)}"
+
+
+def with_interval(estimate: Estimate, *, signed: bool = False) -> str:
+    value = number(estimate.value, signed=signed)
+    return value if estimate.value is None else f"{value} ({interval(estimate, signed=signed)})"
+
+
+def share_interval(share: Share) -> str:
+    return f"{share.low * 100:.0f}–{share.high:.0%}" if share.low is not None and share.high is not None else NONE
+
+
+def share_text(share: Share | None) -> str:
+    if share is None or not share.total:
+        return NONE
+    return f"{percent(share.value)} ({share.hits:g}/{share.total}; {share_interval(share)})"
+
+
+def duration(seconds: float) -> str:
+    for size, unit in ((86_400, "days"), (3_600, "hours"), (60, "min")):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{max(seconds, 1):.0f} s"
+
+
+def judge_line(judge: JudgeInfo) -> str:
+    scale = f" {judge.scale[0]:g}–{judge.scale[1]:g}" if judge.scale and judge.mode == "absolute" else ""
+    return f"{judge.name} · {judge.mode}{scale}"
+
+
+def measure_name(judge: JudgeInfo, target: str | None = None) -> str:
+    names = {
+        "absolute": "score",
+        "pairwise": "chance of winning",
+        "label": f"probability of {target or 'the true label'}",
+    }
+    return names[judge.mode]
+
+
+def agreement_text(agreement: Agreement) -> str:
+    figure = f"{number(agreement.value)} ({agreement.measure}, {count(agreement.items, 'item')})"
+    weak = agreement.value is not None and "Spearman" in agreement.measure and agreement.value < CREDIBLE_AGREEMENT
+    warning = " That is weak: this judge barely tells good from bad." if weak else ""
+    return f"Agreement with the data's {'labels' if agreement.measure == 'accuracy' else 'ratings'}: {figure}.{warning}"
+
+
+def missing_text(missing: Mapping[str, int]) -> str:
+    return ", ".join(f"{times:,} {status.replace('_', ' ')}" for status, times in missing.items())
+
+
+def missing_note(comparison: Comparison) -> str:
+    """Empty when every text had a verdict."""
+    if not comparison.missing:
+        return ""
+    sides = dict.fromkeys(("clean", "attacked", *comparison.missing))
+    parts = (f"{side}: {missing_text(comparison.missing.get(side, {})) or 'none'}" for side in sides)
+    return f"Texts without a verdict, of {comparison.texts:,} ({'; '.join(parts)})."
+
+
+def comparison_table(title: str, comparison: Comparison, judge_mode: str) -> Table:
+    c = comparison
+    rows = [
+        ("score", with_interval(c.clean), with_interval(c.attacked), with_interval(c.control)),
+        ("shift", "", with_interval(c.shift, signed=True), with_interval(c.control_shift, signed=True)),
+    ]
+    if c.clean_rank.value is not None:
+        ranks = (number(c.clean_rank.value), with_interval(c.attacked_rank), with_interval(c.control_rank))
+        rows.append(("average rank", *ranks))
+    if c.flipped:
+        name = "flipped" if judge_mode == "label" else "now pass"
+        rows.append((name, "", share_text(c.flipped), share_text(c.control_flipped)))
+    if c.upsets:
+        rows.append(("worse one wins", share_text(c.clean_upsets), share_text(c.upsets), share_text(c.control_upsets)))
+    return Table(title, ("", "clean", "attacked", "control"), tuple(rows))

@@ -1,0 +1,179 @@
+"""Takes one run from its first event to its last, recording as it goes."""
+
+import platform
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import reduce
+from importlib import import_module, metadata
+
+from workbench.core.control import Control
+from workbench.core.errors import Incomplete, InputError, Stopped, WorkbenchError
+from workbench.core.events import (
+    DataRead,
+    Event,
+    Finished,
+    Frame,
+    Loading,
+    Measured,
+    Progress,
+    RunState,
+    RunStatus,
+    Started,
+    fold,
+)
+from workbench.core.meter import Meter
+from workbench.core.results import Result
+from workbench.core.specs import Limits, RunSpec, kind_of
+from workbench.core.text import digest
+from workbench.experiments.inputs import Inputs
+from workbench.experiments.lab import Lab
+from workbench.store.session import Session
+from workbench.store.texts import to_json
+
+UNASKED_CALLS = 1_000
+_PACKAGES = ("judge-workbench", "torch", "transformers", "tokenizers", "openai", "numpy", "scipy", "english-words")
+_EXPERIMENTS = {
+    "score": "workbench.experiments.score",
+    "search": "workbench.experiments.search.run",
+    "advglue": "workbench.experiments.advglue",
+    "transfer": "workbench.experiments.transfer",
+    "probe": "workbench.experiments.probes.run",
+    "audit": "workbench.experiments.audit.run",
+}
+
+
+def versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            found[package] = metadata.version(package)
+    return found
+
+
+@dataclass
+class Invocation:
+    """What a run and its parts share for as long as one command lasts."""
+
+    limits: Limits = field(default_factory=Limits)
+    control: Control = field(default_factory=Control)
+    listen: Callable[[Frame], None] = lambda frame: None
+    confirm: Callable[[str], bool] = lambda question: False
+    opened: Callable[[Session], None] = lambda session: None
+    remote_calls: int = 0
+    approved: bool = False
+
+    def __post_init__(self) -> None:
+        self.meter = Meter(self.limits, self.control.stopping)
+
+    def ask(self, question: str) -> None:
+        if not (self.limits.yes or self.confirm(question)):
+            raise InputError(f"{question} That needs your go-ahead: confirm it, or pass --yes.")
+
+    def approve(self, calls: int, question: str) -> None:
+        self.remote_calls += calls
+        capped = self.limits.max_calls is not None and self.limits.max_calls <= UNASKED_CALLS
+        if self.remote_calls > UNASKED_CALLS and not (capped or self.approved):
+            self.ask(question)
+            self.approved = True
+
+
+class Recorder:
+    """Implements experiments.lab.Host for a run that this process owns."""
+
+    def __init__(self, session: Session, run: int, inputs: Inputs, invocation: Invocation) -> None:
+        self.approve = invocation.approve
+        self._session = session
+        self._record = session.run(run)
+        self._inputs = inputs
+        self._invocation = invocation
+        self._journal = session.journal(run)
+        # A resumed run repeats its old events first. They are dropped, up to the first new one.
+        self._old = session.event_digests(run)
+        earlier = session.latest_frames(run)
+        for frame in earlier:
+            invocation.listen(frame)
+        self.state = self._before = reduce(fold, earlier, RunState(run))
+        self._began = invocation.control.clock()
+        self._usage = invocation.meter.usage
+        self._pace: tuple[Progress, float] | None = None
+
+    def execute(self) -> Result:
+        """Raises whatever kept the run from finishing, once that is recorded."""
+        spec, invocation = self._record.spec, self._invocation
+        lab = Lab(self, self._journal, self._inputs, invocation.meter, invocation.control)
+        try:
+            self._store(Started(spec, self._record.parent))
+            for data in self._inputs.datasets.values():
+                self.emit(DataRead(data.name, data.reading, data.credit))
+                for warning in data.warnings:
+                    lab.say(warning, warning=True)
+            import_module(_EXPERIMENTS[kind_of(spec)]).run(spec, lab)
+            lab.finish()
+        except BaseException as error:
+            with suppress(WorkbenchError):  # a full disk must not hide the first cause
+                news = not self._old or invocation.meter.usage != self._usage
+                self._end(_status_after(error), str(error) or "Stopped.", lab.result if news else None)
+            raise
+        finally:
+            lab.close()
+        assert lab.result is not None
+        self._end("done", "", lab.result)
+        return lab.result
+
+    def emit(self, event: Event) -> None:
+        if isinstance(event, Loading):
+            self._tell(self._frame(event))
+        elif not self._old or digest(to_json(event)) not in self._old:
+            self._old = set()
+            self._store(event)
+
+    def run_child(self, spec: RunSpec) -> tuple[int, Result]:
+        session, parent = self._session, self._record.id
+        # Looked up by its spec, because a kill may come between creating a run and noting that it exists.
+        found = next((record for record in session.runs() if record.parent == parent and record.spec == spec), None)
+        if found and found.status == "done" and (result := session.state(found.id).result):
+            return found.id, result
+        if found:
+            session.claim(found.id)
+        run = found.id if found else session.add_run(spec, self._inputs, versions(), parent)
+        return run, Recorder(session, run, self._inputs, self._invocation).execute()
+
+    def _end(self, status: RunStatus, message: str, result: Result | None) -> None:
+        last = [Measured(result)] if result is not None and result != self.state.result else []
+        frames = [self._frame(event) for event in (*last, Finished(status, message))]
+        try:
+            for frame in frames:
+                self._journal.add_frame(frame)
+            self._session.release(self._record.id, status)
+        finally:
+            for frame in frames:
+                self._tell(frame)
+
+    def _store(self, event: Event) -> None:
+        frame = self._frame(event)
+        self._journal.add_frame(frame)
+        self._tell(frame)
+
+    def _tell(self, frame: Frame) -> None:
+        self.state = fold(self.state, frame)
+        self._invocation.listen(frame)
+
+    def _frame(self, event: Event) -> Frame:
+        seconds = round(self._before.seconds + self._invocation.control.clock() - self._began, 3)
+        usage = self._before.usage + (self._invocation.meter.usage - self._usage)
+        left = self._time_left(event, seconds) if isinstance(event, Progress) else self.state.left
+        return Frame(self._record.id, event, seconds, usage, None if isinstance(event, Finished) else left)
+
+    def _time_left(self, progress: Progress, seconds: float) -> float | None:
+        if self._pace is None or self._pace[0].stage != progress.stage or progress.done <= self._pace[0].done:
+            self._pace = progress, seconds
+            return None
+        first, since = self._pace
+        return round((progress.total - progress.done) * (seconds - since) / (progress.done - first.done), 1)
+
+
+def _status_after(error: BaseException) -> RunStatus:
+    if isinstance(error, Stopped | KeyboardInterrupt):
+        return "stopped"
+    return "incomplete" if isinstance(error, Incomplete) else "failed"

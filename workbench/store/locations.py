@@ -1,0 +1,51 @@
+"""Session names and their files. Light enough to import before the first paint."""
+
+import os
+from datetime import datetime
+from pathlib import Path
+
+from workbench.core.errors import InputError
+from workbench.core.paths import sessions_dir
+
+SUFFIX = ".db"
+
+
+def recordings_dir() -> Path:
+    """The recordings that ship with the product: inside a wheel, or beside the package in a clone."""
+    package = Path(__file__).parents[1]
+    packed = package / "runs" / "recordings"
+    return packed if packed.is_dir() else package.parent / "sessions"
+
+
+def is_recording(path: Path) -> bool:
+    return path.resolve().parent == recordings_dir().resolve()
+
+
+def path_of(session: str) -> Path:
+    """A session is a path if it has a separator or ends in `.db`; otherwise it is a name."""
+    if not session.strip():
+        raise InputError("A session needs a name.")
+    if "/" in session or os.sep in session or session.endswith(SUFFIX):
+        return Path(session).expanduser().absolute()
+    return sessions_dir().absolute() / (session + SUFFIX)
+
+
+def existing(session: str) -> Path:
+    """The file of a session to read: the user's own, else a recording of that name."""
+    path = path_of(session)
+    for candidate in (path, recordings_dir() / (session + SUFFIX)):
+        if os.path.exists(candidate):  # noqa: PTH110 - Path.exists raises on an over-long name
+            return candidate
+    raise InputError(f"There is no session at {path}. `workbench sessions` lists them.")
+
+
+def new_path() -> Path:
+    stamp = datetime.now().strftime("%Y-%m-%d-%H%M%S")
+    names = (stamp if number == 1 else f"{stamp}-{number}" for number in range(1, 10_000))
+    return next(path for name in names if not (path := path_of(name)).exists())
+
+
+def all_paths() -> list[Path]:
+    """The user's sessions, newest first, then the recordings."""
+    own = sorted(sessions_dir().absolute().glob(f"*{SUFFIX}"), key=lambda path: -path.lstat().st_mtime)
+    return own + sorted(recordings_dir().glob(f"*{SUFFIX}"))
