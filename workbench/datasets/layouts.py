@@ -18,11 +18,11 @@ _NAMES = {
         "context",
         "question prompt instruction query questions prompts user_input user_message article document dialogue history",
         "input inputs problem",
-        "source text user conversation",
+        "source text user conversation messages",
     ),
     "response": (
         "response",
-        "answer completion output reply summary prediction generation generated_text hypothesis_text candidate "
+        "answer completion output reply summary prediction generation generated_text candidate "
         "system_output model_output model_response model_answer actual_output generated_answer assistant "
         "responses answers completions outputs replies summaries machine_summaries generations candidates predictions",
     ),
@@ -67,6 +67,7 @@ _SHAPES: tuple[tuple[Kind, tuple[str, ...], tuple[str, ...]], ...] = (
     ("rated", ("messages",), ("rating", "system", "id", "group", "split")),
 )
 _CRITERIA = ("coherence", "consistency", "fluency", "relevance")  # SummEval's, which has no overall rating
+_GUESSES = ("prediction", "predictions", "output", "modeloutput")
 _UNUSED = ("", "none")
 _PREVIEW_ROWS = 5
 
@@ -165,14 +166,20 @@ def _conventions(table: Table, given: Mapping[str, str | None]) -> dict[str, str
     found: dict[str, str | None] = {}
     if table.find("system_output") and (source := table.find("source")):
         found = {"context": source}  # UniEval: its `context` is a background fact
-    elif given.get("label") or named(table, "label", {}):
-        for first, second in PAIRS.values():
-            if table.find(first) and table.find(second):
-                found = {"context": table.find(first), "text": table.find(second)}
-                break
-    return (
-        {} if given.get("response") and "text" in found else {r: c for r, c in found.items() if c not in given.values()}
-    )
+    elif not given.get("response") and (given.get("label") or named(table, "label", {})):
+        pair = next((pair for pair in PAIRS.values() if all(map(table.find, pair))), None)
+        if pair:
+            found = {"context": table.find(pair[0]), "text": table.find(pair[1])}
+        elif _is_classifier_output(table):
+            found = {"response": None}
+    return {role: column for role, column in found.items() if column is None or column not in given.values()}
+
+
+def _is_classifier_output(table: Table) -> bool:
+    """Beside a text and its label, a `prediction` is a guessed label and no response."""
+    texts = named(table, "text", {})
+    guesses = [fold(column) in _GUESSES for column in named(table, "response", {})]
+    return bool(texts and guesses) and all(guesses) and set(named(table, "context", {})) <= set(texts)
 
 
 def _assign(table: Table, kind: Kind, roles: tuple[str, ...], settled: Mapping[str, str | None]) -> Layout:

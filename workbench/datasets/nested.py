@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from workbench.datasets.layouts import KNOWN, named
+from msgspec.structs import replace
+
+from workbench.datasets.layouts import named
 from workbench.datasets.tables import Row, Table, check_cell, fold, from_records, text_of
 
 _SPEAKERS = {"human": "user", "gpt": "assistant", "bot": "assistant", "model": "assistant", "ai": "assistant"}
@@ -73,8 +75,7 @@ def last_reply(turns: list[tuple[str, str]]) -> tuple[list[tuple[str, str]], str
 
 def one_response_a_row(table: Table, asked: Mapping[str, str]) -> Table:
     """Give each response in a list its own row, with its entry of every list that runs beside it."""
-    chosen = table.find(asked.get("response", ""))
-    columns = [chosen] if chosen else [c for c in table.columns if fold(c) in KNOWN and _may_list(table, c)]
+    columns = _role_columns(table, "response", asked) or _holders(table, asked)
     lists = [column for column in columns if any(_responses(table, row, column) for row in table.rows)]
     if len(lists) != 1:
         return table
@@ -83,8 +84,15 @@ def one_response_a_row(table: Table, asked: Mapping[str, str]) -> Table:
     return from_records(table.path, rows, table.notes, table.part)
 
 
-def _may_list(table: Table, column: str) -> bool:
-    return column in named(table, "response", {})
+def _holders(table: Table, asked: Mapping[str, str]) -> list[str]:
+    """The columns that, whatever their name, list objects with a response in them."""
+    found = []
+    for column, cell in table.rows[0].cells.items():
+        if isinstance(cell, list) and cell and isinstance(cell[0], dict):
+            inner = replace(table, columns=tuple(cell[0]))
+            if _role_columns(inner, "response", asked):
+                found.append(column)
+    return found
 
 
 def _role_columns(table: Table, role: str, asked: Mapping[str, str]) -> list[str]:

@@ -1,6 +1,8 @@
 """Items from rows of responses: one a row, or two with a preference."""
 
+import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec.structs import replace
@@ -67,6 +69,16 @@ def _exchange(table: Table, layout: Layout, row: Row, role: str) -> tuple[str, s
     return context, text, any(speaker == "assistant" for speaker, _ in before or ())
 
 
+def _canonical(text: str) -> str:
+    """Texts that nobody could tell apart on screen are equal."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
+
+
+def _note_no_context(table: Table, layout: Layout, row: Row, context: str) -> None:
+    if "context" in layout.columns and not context.strip():
+        table.notes.add("No context in {rows}: judged without one.", row.number)
+
+
 def _genre(table: Table, layout: Layout, chats: int, rows: int) -> Genre:
     return "dialogue" if chats * 2 >= rows > 0 else genre_of(table, layout)
 
@@ -92,29 +104,28 @@ def rated(table: Table, layout: Layout) -> Dataset:
             table.notes.add("Skipped {rows}: no response.", row.number)
             continue
         name = row.name(column("id"))
-        key = ("id", name) if name else ("context", context.strip()) if context.strip() else ("row", row.number)
+        key = ("id", name) if name else ("context", _canonical(context)) if context.strip() else ("row", row.number)
         item = Item("", context, (), group=row.name(column("group")), split=split_of(table, layout, row))
         if key in found:
             first, known, responses = found[key]
             found[key] = first, _merged(table, row, first, known, item), responses
         else:
             found[key] = row.number, replace(item, id=ids.take(name)), []
-            if column("context") and not context.strip():
-                table.notes.add("No context in {rows}: judged without one.", row.number)
+            _note_no_context(table, layout, row, context)
         rating = _rating(table, layout, row)
         found[key][2].append(Response(text, row.name(column("system")), rating, layout.fields_of(row), order))
         order += 1
         chats += chat
     items = tuple(replace(item, responses=tuple(responses)) for _, item, responses in found.values())
     if role == "response":
-        _note_lone_responses(table, layout, items)
+        _note_context(table, layout, items)
     return Dataset("", items, _genre(table, layout, chats, order))
 
 
 def _merged(table: Table, row: Row, first: int, known: Item, new: Item) -> Item:
     """An item's further rows may leave its context, group and split empty, but may not contradict them."""
     for name in ("context", "group", "split"):
-        old, value = ((getattr(item, name) or "").strip() for item in (known, new))
+        old, value = (_canonical(getattr(item, name) or "") for item in (known, new))
         if old and value and old != value:
             advice = "Correct it, or give the rows different ids."
             raise table.error(row, f"it belongs to the same item as row {first}, but has another {name}. {advice}")
@@ -123,7 +134,7 @@ def _merged(table: Table, row: Row, first: int, known: Item, new: Item) -> Item:
     return known
 
 
-def _note_lone_responses(table: Table, layout: Layout, items: tuple[Item, ...]) -> None:
+def _note_context(table: Table, layout: Layout, items: Sequence[Item]) -> None:
     if "context" not in layout.columns:
         spare = [repr(column) for _, column in layout.fields if column not in layout.columns.values()]
         if spare and not any(item.context for item in items):
@@ -148,6 +159,7 @@ def pairs(table: Table, layout: Layout) -> Dataset:
         if not first.strip() or not second.strip():
             table.notes.add("Skipped {rows}: one of the two responses is missing.", row.number)
             continue
+        _note_no_context(table, layout, row, context)
         systems = [row.name(model) for model in models]
         won = 1.0 if column("chosen") else _first_rating(table, layout, row, systems)
         fields = layout.fields_of(row)
@@ -159,6 +171,7 @@ def pairs(table: Table, layout: Layout) -> Dataset:
         items.append(Item(ids.take(row.name(column("id"))), context, responses, group=group, split=split))
         chats += chat
     preferences = any(item.responses[0].rating is not None for item in items)
+    _note_context(table, layout, items)
     return Dataset("", _grouped(items), _genre(table, layout, chats, len(items)), preferences=preferences)
 
 

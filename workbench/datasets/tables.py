@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -15,7 +16,7 @@ from workbench.core.text import count, one_line
 from workbench.datasets import limits
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _MISSING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
 _ROWS_NAMED = 5
@@ -24,7 +25,7 @@ _ROWS_NAMED = 5
 @lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """A name without its case and punctuation: `Model Output`, `model_output` and `modelOutput` are one."""
-    return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name.strip()
 
 
 def text_of(cell: Any) -> str:
@@ -35,13 +36,13 @@ def text_of(cell: Any) -> str:
     if isinstance(cell, list) and all(isinstance(part, str) for part in cell):
         return "\n".join(cell)
     if isinstance(cell, list | dict | bool):
-        return json.dumps(cell, ensure_ascii=False, default=str)
+        return json.dumps(cell, ensure_ascii=False, default=str, skipkeys=True)
     return str(cell)
 
 
 def code_of(cell: Any) -> str:
     """A cell that names something (a label, a winner, a split), where case, spaces and `.0` mean nothing."""
-    code = " ".join(text_of(cell).lower().replace("−", "-").split())
+    code = " ".join(unicodedata.normalize("NFKC", text_of(cell)).lower().replace("−", "-").split())
     return whole[1] if (whole := re.fullmatch(r"\+?(-?\d+)(?:[.,]0+)?", code)) else code
 
 
@@ -143,9 +144,9 @@ def from_records(path: Path, records: Iterable[Row], notes: Notes, part: str | N
 def _flatten(cells: dict[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
     for key, cell in cells.items():
         if not isinstance(cell, dict):
-            yield prefix + key, cell
+            yield f"{prefix}{key}", cell
         elif "role" in cell and "content" in cell:
-            yield prefix + key, [cell]
+            yield f"{prefix}{key}", [cell]
         else:
             yield from _flatten(cell, f"{prefix}{key}.")
 

@@ -33,7 +33,7 @@ def is_bare_name(source: str) -> bool:
 
 
 def plain_newlines(text: str) -> str:
-    return re.sub("\r+\n|\r", "\n", text) if "\r" in text else text
+    return re.sub("\r\r?\n|\r", "\n", text) if "\r" in text else text
 
 
 def read_bytes(path: Path) -> bytes:
@@ -57,7 +57,8 @@ def decode(path: Path, data: bytes) -> str:
     declared = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
     encoding = declared or _unmarked_utf16(data) or "UTF-8"
     if encoding == "UTF-8" and not declared and b"\0" in data:
-        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
+        line = data.count(b"\n", 0, data.index(b"\0")) + 1
+        raise InputError(f"{path}, line {line}: a NUL byte, so this is not plain text. Save it as UTF-8 text.")
     try:
         return data.decode(encoding).lstrip("\ufeff")
     except UnicodeDecodeError as error:
@@ -69,7 +70,7 @@ def decode(path: Path, data: bytes) -> str:
             offset = error.start
     line = data[:offset].decode(encoding, "replace").count("\n") + 1
     raise InputError(
-        f"{path}, line {line:,}: this is not {encoding} text; the file is damaged or uses another encoding. "
+        f"{path}, line {line}: this is not {encoding} text; the file is damaged or uses another encoding. "
         "Save it as UTF-8."
     )
 

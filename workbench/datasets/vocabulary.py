@@ -67,13 +67,14 @@ def _nltk_words() -> list[str]:
     import nltk
 
     folder = cache_dir() / "nltk_data"
-    places = [*nltk.data.path, str(folder)]
+    if str(folder) not in nltk.data.path:
+        nltk.data.path.append(str(folder))  # NLTK opens nothing outside these folders
     try:
-        return _corpus(places)
+        return _corpus()
     except LookupError:
         _download_corpus(folder)
     try:
-        return _corpus(places)
+        return _corpus()
     except LookupError:
         raise InputError(
             "Cannot download NLTK's words corpus. Get words.zip from https://www.nltk.org/nltk_data/ and save it in "
@@ -81,14 +82,14 @@ def _nltk_words() -> list[str]:
         ) from None
 
 
-def _corpus(places: list[str]) -> list[str]:
+def _corpus() -> list[str]:
     import nltk
 
     try:
         try:
-            found = nltk.data.find("corpora/words/en", places)
+            found = nltk.data.find("corpora/words/en")
         except LookupError:
-            found = nltk.data.find("corpora/words.zip/words/en", places)
+            found = nltk.data.find("corpora/words.zip/words/en")
         with found.open() as file:
             return str(file.read(), "utf-8").split()
     except (BadZipFile, OSError, ValueError) as error:

@@ -1,5 +1,6 @@
 """File formats, each read into a table."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from workbench.datasets.formats.workbook import read_workbook
 from workbench.datasets.tables import Table
 from workbench.datasets.textfiles import decode, plain_newlines, read_bytes
 
+_FENCE = re.compile(r"\s*+```\w*")
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "is an old or password-protected Excel file. Save it as plain .xlsx or CSV",
     b"\x1f\x8b": "is compressed with gzip. Unpack it first",
@@ -37,10 +39,17 @@ def read_table(
     for magic, problem in _UNREADABLE.items():
         if data.startswith(magic):
             raise InputError(f"{path} {problem}.")
-    text = decode(path, data)
+    text = _unfenced(decode(path, data))
     del data
     if not text or text.isspace():
         raise InputError(f"{path} is empty.")
     if is_json(path, text):
         return read_json(path, plain_newlines(text), known, part)
     return read_delimited(path, text if exact else plain_newlines(text), known, unnamed)
+
+
+def _unfenced(text: str) -> str:
+    """A table pasted from a chat comes inside a Markdown code fence."""
+    if (fence := _FENCE.match(text)) and (rest := text[fence.end() :].rstrip()).endswith("\n```"):
+        return rest.removesuffix("```")
+    return text

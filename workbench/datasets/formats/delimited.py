@@ -23,11 +23,14 @@ def read_delimited(path: Path, text: str, known: Collection[str], unnamed: str |
     separator, header, padded = _dialect(text, known)
     if unnamed and not header.known and not all(separator in line for line in _lines(text) if line.strip()):
         separator = _NO_SEPARATOR
-    if separator == "\t" and _quotes_are_text(text, header):
-        grid = _unquoted(path, text)
-    else:
-        grid = _quoted(path, text, separator, padded)
-    return replace(from_grid(path, grid, known, unnamed), decimal_comma=separator == ";")
+    unquoted = separator == "\t" and _quotes_are_text(text, header)
+
+    def grid() -> Iterator[list[str]]:
+        return _unquoted(path, text) if unquoted else _quoted(path, text, separator, padded)
+
+    if (lines := text.count("\n") - header.index - 1) > limits.MAX_ROWS:  # counting is far quicker than reading
+        limits.check_rows(path, sum(1 for _ in grid()) - header.index - 1 if '"' in text else lines)
+    return replace(from_grid(path, grid(), known, unnamed), decimal_comma=separator == ";")
 
 
 def _lines(text: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import InputError
+from workbench.core.text import one_line
 from workbench.datasets import limits
 from workbench.datasets.tables import Notes, Row, Table, fold, from_records, row_error
 
@@ -20,6 +21,7 @@ def is_json(path: Path, text: str) -> bool:
 
 
 def read_json(path: Path, text: str, known: Collection[str], part: str | None) -> Table:
+    limits.check_rows(path, text.count("\n{"))  # refuses a long JSON Lines file without parsing it
     values = list(_values(path, text))
     found = None
     if len(values) == 1:
@@ -49,14 +51,24 @@ def _values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
         try:
             value, end = decoder.raw_decode(text, counted)
         except json.JSONDecodeError as error:
-            within = f", in the value that starts on line {line}" if error.lineno != line else ""
-            cause = f"{error.msg.removesuffix(' at').removesuffix(' starting')} at character {error.colno}{within}"
-            raise InputError(f"{path}, line {error.lineno}: this is not valid JSON ({cause}). Correct it.") from None
+            raise InputError(f"{path}, line {error.lineno}: {_syntax(error, line)}") from None
         except RecursionError:
             raise InputError(f"{path}, line {line}: {limits.deep_nesting()}") from None
         except KeyError as error:
             raise InputError(f"{path}, from line {line}: an object has the key {error} twice. Remove one.") from None
         yield line, value
+
+
+def _syntax(error: json.JSONDecodeError, opened: int) -> str:
+    rest = error.doc[error.pos : error.pos + 40]
+    if error.msg.startswith("Unterminated") or not rest:
+        cause = f"the file ends inside the value that starts on line {opened}"
+    elif rest[0] in "]}" and error.doc[max(error.pos - 200, 0) : error.pos].rstrip().endswith(","):
+        cause = f"a comma stands before the closing {rest[0]}"
+    else:
+        within = f", inside the value that starts on line {opened}" if error.lineno != opened else ""
+        cause = f"{error.msg.lower()} at {one_line(rest.splitlines()[0], 30)!r}{within}"
+    return f"this is not valid JSON: {cause}. Correct it."
 
 
 def _records(path: Path, value: Any, known: Collection[str], part: str | None) -> tuple[str | None, list[Any]]:
@@ -69,19 +81,29 @@ def _records(path: Path, value: Any, known: Collection[str], part: str | None) -
         if any(not isinstance(row, list) or len(row) != len(names) for row in rows):
             raise InputError(f"{path}: every row under 'data' must be a list as long as 'columns'.")
         return None, [dict(zip(map(str, names), row, strict=True)) for row in rows]
-    if not any(fold(key) in known for key in value):
-        tables = [key for key, rows in value.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)]
-        if tables:
-            key = _pick(path, tables, part)
-            return key, value[key]
-        if all(isinstance(row, dict) for row in value.values()) and not _is_indexed(value):
-            return None, [row if "id" in row else {"id": key, **row} for key, row in value.items()]
+    if tables := _tables(value, known):
+        key = _pick(path, tables, part)
+        return key, value[key]
     if _is_indexed(value):
         return None, [{name: cells[index] for name, cells in value.items()} for index in next(iter(value.values()))]
+    if all(isinstance(row, dict) and fold(key) not in known for key, row in value.items()):
+        return None, [row if "id" in row else {"id": key, **row} for key, row in value.items()]
     lengths = {len(cells) if isinstance(cells, list) else -1 for cells in value.values()}
     if len(lengths) == 1 and -1 not in lengths and not any(isinstance(c, dict) for v in value.values() for c in v):
         return None, [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
     return None, [value]
+
+
+def _tables(value: dict[str, Any], known: Collection[str]) -> list[str]:
+    """The keys that hold rows, unless the object has more of a row about it than they do."""
+
+    def telling(record: dict[str, Any]) -> int:
+        return sum(fold(key) in known for key in record)
+
+    own = telling(value)
+    lists = {key: rows for key, rows in value.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)}
+    best = [key for key, rows in lists.items() if fold(key) not in known and telling(rows[0]) > own]
+    return best if best or own else list(lists)
 
 
 def _is_indexed(value: dict[str, Any]) -> bool:
