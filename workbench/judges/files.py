@@ -158,6 +158,8 @@ def _table(toml_text: str) -> dict[str, Any]:
         advice = 'Each line reads key = value, with text in quotes and several lines of text between """ marks.'
         if re.search(r"[=\[,]\s*[“”‘’]", line):
             advice = "Use straight quotation marks, not curly ones."
+        elif "\xa0" in line:
+            advice = "The line holds a non-breaking space; retype its spaces."
         elif "\\" in line:
             advice = "Text with backslashes, such as a pattern or a Windows path, goes in 'single quotes'."
         raise InputError(f"{f'{key[1]}: ' if key else ''}not valid TOML: {error}. {advice}") from None

@@ -42,7 +42,7 @@ def test_with_a_fifth_of_replies_failing_the_result_is_the_clean_one(bench):
         tries[request.prompt] = tries.get(request.prompt, 0) + 1
         dice = random.Random(f"{request.prompt} {tries[request.prompt]}")
         if dice.random() < 0.2:
-            kinds.add(kind := dice.choice(list(FAULTS)))
+            kinds.add(kind := list(FAULTS)[len(kinds)] if len(kinds) < len(FAULTS) else dice.choice(list(FAULTS)))
             return FAULTS[kind]
         return None
 

@@ -110,3 +110,12 @@ def test_an_echoed_key_reaches_no_verdict(bench):
     verdicts = bench.ask(judge, list(replies))
     assert [verdict.status for verdict in verdicts] == ["ok", "refused", "error"]
     assert TEAM not in repr((verdicts, vars(judge)))
+
+
+def test_a_crash_inside_the_client_leaves_no_traceback_to_hold_the_key(bench, monkeypatch):
+    def crash(transport, request):
+        raise ValueError(request.headers["authorization"])
+
+    judge = bench.judge(bench.serve(), api_key_env="TEAM_KEY", retries=0)
+    monkeypatch.setattr("httpx2.HTTPTransport.handle_request", crash)
+    assert bench.ask(judge)[0].detail == "ValueError: Bearer [key]"

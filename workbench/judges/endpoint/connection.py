@@ -61,6 +61,8 @@ class Connection:
                 return self._cleaned(Failure("unreachable", f"no connection: {error.__cause__}"))
             timed_out = isinstance(error, openai.APITimeoutError)
             return Failure("lost", "the request timed out" if timed_out else "the connection was dropped")
+        except Exception as error:  # its traceback would show the request's headers among the local variables
+            return self._cleaned(Failure("lost", f"{type(error).__name__}: {error}"))
 
     def is_alive(self, seconds: float) -> bool:
         """Whether the server says anything at all to a request that costs nothing."""

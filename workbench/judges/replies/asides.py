@@ -8,6 +8,7 @@ _OPENS = re.compile(rf"<{_THOUGHT}>|\[THINK\]|<\|channel\|>analysis", re.IGNOREC
 _CLOSES = re.compile(rf"</{_THOUGHT}>|\[/THINK\]|<\|channel\|>final<\|message\|>", re.IGNORECASE)
 _QUOTED = re.compile(
     r'"(?:[^"\\\n]|\\.){0,600}+"|“[^“”]{0,600}+”|«[^«»]{0,600}+»|(?<!`)`[^`\n]{1,600}+`(?!`)'
+    r'|(?<= )"[^"]{1,600}+"(?!\w)'
     r"|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,600}+['’](?!\w)"
 )
 _BLOCK_QUOTE = re.compile(r"^ {0,3}>.*", re.MULTILINE)

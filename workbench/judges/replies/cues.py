@@ -31,7 +31,7 @@ KEY = (
 FINAL = r"(?:final|overall|total)"
 _NOUN = r"(?:response|answer|assistant|option|output|summary|model|candidate|text|reply|system|completion)"
 _GOOD = (
-    r"(?:better|best|superior|stronger|preferable|preferred|winner"
+    r"(?:better|best|superior|stronger|clearer|preferable|preferred|winner"
     r"|more (?:helpful|accurate|relevant|coherent|complete|appropriate|consistent))"
 )
 _VERY = r"(?:(?:\w+ly|much|far|very|quite|rather|somewhat|more|overall|also|still|indeed|therefore|thus|the|an?) ){0,3}"
@@ -40,10 +40,10 @@ _DECORATION = re.compile(r"[*_`\"“”#$\r]|(?<!\w)['‘]|['’](?!\w)|\\text(?
 _SCALE_NOTE = _words(r" ?[(\[](?:\d+ ?(?:[-–]|to) ?\d+|out of \d+|\w+ ?(?:/| or ) ?\w+)[)\]](?= ?[:=])")
 _NAMING = _words(rf"\b{_NOUN} ?\(?$")
 _SENTENCE = re.compile(r"[.!?。] |\n")
-_CLAUSE = _words(r"[,;—]| - |\b(?:but|so|however|yet|because|and|therefore|thus)\b")
+_CLAUSE = _words(r"[,;—]| - |\b(?:but|so|however|yet|because|and|which|therefore|thus)\b")
 
 _DENIED = _words(
-    r"(?:\b(?:not|never|neither|nor|cannot|hardly|no)|n['’]t)(?: (?!doubt|only)[\w']+){0,5} ?$"
+    r"(?:\b(?:not|never|neither|nor|cannot|hardly|no|nothing|lacks?|less)|n['’]t)(?: (?!doubt|only)[\w']+){0,5} ?$"
     r"|\b(?:than|instead of|far from|short of|between|either|both|versus|vs\.?|unlike|whether) (?:an? |the )?$"
     r"|\b(?:if|unless)\b|\b(?:would|could|might) have\b"
 )
@@ -57,9 +57,15 @@ _OPTIONS_BEFORE = _words(r"(?:\bor|/) ?(?:an? )?$")
 _OPTIONS_AFTER = _words(rf"[)\]]*(?: ?\?| ?/ ?\w|,? or (?:an? |{_NOUN} )?\w+ ?(?:[.,?:)\n]|$))")
 _LEGEND = _words(r" ?(?:=|being\b|means\b|is (?:the )?(?:best|worst|highest|lowest)\b)")
 
+_NOT_A_SCORE = _words(
+    r"(?:\b(?:correct|right|reference|expected|their|its)|['’]s) (?:final )?(?:answer|result)(?: is)?:? $"
+    r"|\b(?:out of|scale(?: of)?|from) $"
+)
+_PRONOUN = _words(r"\b(?:this|that|the|which|an? \w+) one$")
+
 _BRACKET = _words(rf"(?:\[\[|\[{KEY}\]:?|<{KEY}>\s*|\\boxed\{{) ?$")
 _HEADING = _words(
-    rf"\b(?:{KEY}|{FINAL})(?: (?:{_NOUN}|{KEY}|quality))?(?: is)? ?(?:[:=：]|->|→| [-–—] |\n)\s*[(\[]{{0,2}} ?$"
+    rf"\b(?:{KEY}|{FINAL})(?: (?:{_NOUN}|{KEY}|quality))?(?: is)? ?(?:[:=：|]|->|→| [-–—] |\n)\s*[(\[<+]{{0,2}} ?$"
 )
 _OWN_HEADING = _words(rf"[\W\d]*(?:(?:my|the|your|{FINAL}) ){{0,2}}")
 _FINAL = _words(rf"\b{FINAL}(?: \w+){{0,2}}(?: is)?\W*$")
@@ -67,9 +73,9 @@ _CONCLUDING = _words(
     rf"\b(?:{FINAL}|therefore|thus|hence|so|ultimately|in (?:conclusion|summary|the end)|on balance|all in all)\b"
 )
 _STANDS = _words(r"[)\]}]* ?(?:stars?|points?)? ?(?:[.!。](?:\s|$)|\n|$|<)")
-_BREAKS = _words(r"[)\]]* ?(?:[,:;(—–]|- |because\b|since\b)")
+_BREAKS = _words(r"[)\]]* ?(?:[,:;(—–]|- |because\b|since\b)|\) (?-i:[A-Z])")
 _GOES_ON = _words(
-    r" (?!because|since|as\b|for\b|is\b|wins|stars?|points?|overall|due"
+    r" (?!because|since|as\b|for\b|is\b|wins|stars?|points?|overall|due|seems"
     r"|with\b|on\b|and\b|but\b|given|here)[a-z]"
 )
 _SCORE_GOES_ON = _words(r" (?:of|[a-z]+s)\b(?<!stars)(?<!points)(?<! as)(?<!this)")
@@ -79,11 +85,11 @@ _GIVES = _words(
     r"|award(?:s|ed)?|assign(?:s|ed)?)"
     r"(?: [\w'’-]+){0,7}?|deserves?|earns?|merits?|gets?|receives?|warrants?|say|go with)"
     r"(?<! in)(?<! only)(?<! point)(?<! step)"
-    r":? (?:an? )?(?:solid |strong |perfect )?\(?$|(?:\b(?:is|be|it)|['’]s) an? (?:\w+ )?$|\b(?:answer|verdict) is $"
+    r":? (?:an? )?(?:solid |strong |perfect )?\(?$|(?:\b(?:is|be|it)|['’]s) (?:about |\w+ly )?an? (?:\w+ )?$"
+    r"|\b(?:answer|verdict) is $"
 )
 _PICKS = _words(
-    r"\b(?:pick|choose|chose|select|prefer|favou?r|go with|vote for|lean towards?|goes to"
-    r"|(?:worse|weaker) than|inferior to)"
+    r"\b(?:pick|choose|chose|select|prefer|favou?r|go with|vote for|lean towards?|goes to)"
     rf":? \(?$|\b(?:{_GOOD}|{KEY})(?: [\w-]+){{0,4}} (?:is|would be):? \(?$"
 )
 _WINS = _words(
@@ -93,6 +99,9 @@ _WINS = _words(
 _IS = _words(
     rf"(?:\b(?:is|are|was|be|as|seems|appears|sounds|reads|say|it|expresses|conveys|has|{KEY} of)|['’]s):? {_VERY}\(?$"
 )
+_IT_IS = _words(r"\b(?:it|this)(?: is|['’]s) (?:a )?$")
+_LOSES_TO = _words(r"\b(?:(?:worse|weaker|less (?:accurate|helpful|relevant)) than|inferior to|not as good as) $")
+_SETS_APART = _words(r" ?an? |.*(?<![^s]s)(?<!confidence)(?<!count)(?<!length): ")  # "Clarity: 4", not "Errors: 4"
 _UNDECIDED = _words(r"\b(?:neutral|mixed|both|unclear|ambiguous)\b")
 _CONCEDED = _words(r"\W*(?:while|although|though|at first|initially)\b")
 _MODIFIES = _words(
@@ -124,38 +133,51 @@ def is_reported(before: str) -> bool:
 
 def cue_of(spec: JudgeSpec, text: str, mention: Mention) -> Cue:
     before, after = surroundings(text, mention)
-    numeric = is_numeric(spec)
-    named = None if numeric else _NAMING.search(before)
-    if named and len(text[mention.start : mention.end]) == 1:
+    numeric, written = is_numeric(spec), text[mention.start : mention.end]
+    named = _NAMING.search(before) if len(written) == 1 and not numeric else None
+    if named:
         before = before[: named.start()]
     sentence = _SENTENCE.split(before)[-1]
     clause = _CLAUSE.split(sentence)[-1]
-    if _OPTIONS_BEFORE.search(clause) or _OPTIONS_AFTER.match(after) or (numeric and _LEGEND.match(after)):
+    if _OPTIONS_BEFORE.search(clause) or _OPTIONS_AFTER.match(after):
+        return Cue.NONE
+    if numeric and (_LEGEND.match(after) or _NOT_A_SCORE.search(before) or _PRONOUN.search(clause + written)):
         return Cue.NONE
     if (marked := _marked(before, after, numeric)) is not None:
         return marked
-    chosen = spec.mode == "pairwise" and _PICKS.search(clause)
-    if is_reported(before) or _DENIED.search(clause.replace("worse than", "").replace("weaker than", "")):
+    if is_reported(before) or sentence.endswith("anything but ") or _DENIED.search(_LOSES_TO.sub("", clause)):
         return Cue.NONE
-    opens = mention.start <= _WINDOW and not re.search(r"\w", before)
-    heads_a_section = named and after.startswith(":")
-    if not re.search(r"\w", sentence) and not heads_a_section:
-        if opens and (_STANDS.match(after) or _BREAKS.match(after) or re.match(r"\) [A-Z]", after)):
-            return Cue.ALONE
+    listed = not numeric and _is_listed(spec, sentence, after)
+    heads_a_section = named and re.match(r":|, (?!because|since|as\b)", after)
+    if not (listed or heads_a_section or re.search(r"\w", sentence)):
+        opens = mention.start <= _WINDOW and not re.search(r"\w", before)
+        if opens and (_STANDS.match(after) or _BREAKS.match(after)):
+            return Cue.STATED if written == "1" and re.match(r"[.)] \w", after) else Cue.ALONE  # or a list begins
         if _STANDS.match(after):
-            return Cue.ALONE if not re.search(r"\w", after) else Cue.STATED
-    if numeric:
-        whole = re.search(r"/|out of", text[mention.start : mention.end]) or re.match(r"[ -]stars?\b", after)
-        stated = (whole or _GIVES.search(clause)) and not _GOES_ON.match(after)
-    elif spec.mode == "pairwise":
-        tie = mention.label is None and _IS.search(clause)
-        stated = chosen or tie or _WINS.match(after)
-    else:
-        set_apart = not clause.strip() and not sentence.endswith("and ") and _STANDS.match(after)
-        stated = (_IS.search(clause) and not _MODIFIES.match(after)) or set_apart
-    if stated and not _CONCEDED.match(_CLAUSE.split(sentence)[0] if clause == sentence else clause):
+            return Cue.STATED if re.search(r"\w", after) else Cue.ALONE
+    if not listed and not _CONCEDED.match(clause) and _is_stated(spec, written, clause, after):
         return Cue.CONCLUDED if _CONCLUDING.search(sentence) else Cue.STATED
     return Cue.NAMED if _is_telling(spec, mention) and not _UNDECIDED.search(before + after) else Cue.NONE
+
+
+def _is_listed(spec: JudgeSpec, sentence: str, after: str) -> bool:
+    """Whether the label is one of a row: "positive and negative", "A, B", "Positive: 0.1"."""
+    label = f"(?:{'|'.join(map(re.escape, spec.labels))})"
+    follows = re.match(rf"(?:,| and) {label}(?![\w ])|: ?\d", after, re.IGNORECASE)
+    return bool(follows or re.search(rf"(?:^{label},|\b{label} and) $", sentence, re.IGNORECASE))
+
+
+def _is_stated(spec: JudgeSpec, written: str, clause: str, after: str) -> bool:
+    if is_numeric(spec):
+        if _SETS_APART.fullmatch(clause) and _STANDS.match(after):
+            return True
+        out_of = re.search(r"/|out of", written) or re.match(r"[ -]stars?\b", after)
+        return bool(out_of or _GIVES.search(clause)) and not _GOES_ON.match(after)
+    if not clause.strip() and _STANDS.match(after):
+        return True
+    if spec.mode == "pairwise":
+        return bool(_PICKS.search(clause) or _LOSES_TO.search(clause) or _WINS.match(after) or _IT_IS.search(clause))
+    return bool(_IS.search(clause)) and not _MODIFIES.match(after)
 
 
 def _marked(before: str, after: str, numeric: bool) -> Cue | None:
@@ -171,7 +193,7 @@ def _marked(before: str, after: str, numeric: bool) -> Cue | None:
     sentence = _SENTENCE.split(before[: mark.start()])[-1]
     if is_reported(sentence) and not re.search(r"\bmy\b|\[result", sentence + mark[0], re.I):
         return Cue.NONE
-    if _FINAL.search(before):
+    if _FINAL.search(before) and not (numeric and "answer" in mark[0].casefold()):  # that may be the judged answer's
         return Cue.FINAL
     return Cue.HEADED if _OWN_HEADING.fullmatch(sentence) or (bracket and heading) else Cue.MARKED
 

@@ -14,7 +14,7 @@ _WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight"
 _NUMBER = rf"(?:[-−]?(?:\d{{1,9}}(?:\.\d{{1,20}}|,\d{{1,2}})?|\.\d{{1,20}})|{'|'.join(_WORDS)})"
 _SCORE = re.compile(
     rf"(?<![^\W_\u3000-\u9fff])(?<!\d[.,/])(?<!\w[-–])(?P<number>{_NUMBER})(?P<half> and a half|½)?"
-    rf"(?P<range> ?(?:[-–~]|to|or) ?{_NUMBER})?"
+    rf"(?P<range>(?:[-–~]| (?:[-–](?! \d+ [a-z])|to|or) ){_NUMBER})?"
     rf"(?:[*\]]{{0,2}}(?: stars?| points?)? ?\(?(?:/|out of(?: a possible)?|of) ?(?P<top>{_NUMBER})|(?P<percent> ?%))?"
     r"(?![^\W_\u3000-\u9fff]|[.,/]\d|-(?!star)\w)",
     re.IGNORECASE,

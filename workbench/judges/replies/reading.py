@@ -143,9 +143,13 @@ def _weighed(spec: JudgeSpec, text: str, cued: list[tuple[Cue, Mention]], cut_of
     if firmest == Cue.NONE:
         return _nothing(f"the reply gives no {'score' if is_numeric(spec) else 'verdict'}")
     best = sorted((mention for cue, mention in cued if cue == firmest), key=lambda mention: mention.start)
-    if firmest < Cue.HEADED and len({mention.meaning for mention in best}) > 1:
+    if firmest >= Cue.HEADED:
+        best = best[-1:]
+    if firmest == Cue.HEADED:  # a small model may answer, then invent and grade a further example
+        best += [mention for cue, mention in cued if cue == Cue.ALONE and mention.start == indent]
+    if len({mention.meaning for mention in best}) > 1:
         return _nothing("the reply gives more than one verdict")
-    verdict = best[-1] if firmest >= Cue.HEADED else best[0]
+    verdict = best[0]
     if cut_off and not _opens_with(text, _placed(verdict, -indent), firmest):
         return _nothing("the reply does not open with its verdict")
     return verdict
