@@ -33,6 +33,11 @@ def test_an_id_comes_before_the_context(read):
     assert found == [("007", 2, "g", "train"), ("7", 1, "g", "test")]
 
 
+def test_other_numbering_does_not_form_items(read):
+    data = read("doc_id,question,answer\n1,q,a\n1,p,b\n2,q,c\n")
+    assert [[response.text for response in item.responses] for item in data.items] == [["a", "c"], ["b"]]
+
+
 def test_contexts_that_look_the_same_are_one_item(read):
     assert len(read("context,response\nun café,a\nun\xa0cafe\u0301 ,b\n").items) == 1
 

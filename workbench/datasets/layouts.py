@@ -190,6 +190,8 @@ def _assign(table: Table, kind: Kind, roles: tuple[str, ...], settled: Mapping[s
             continue
         if kind == "labelled" and role == "context" and fold(found[0]) != "context":
             continue  # beside a labelled text, a `source` or `user` says where it came from
+        if kind == "rated" and role == "id" and fold(found[0]) != "id" and taken.get("context"):
+            continue  # an `idx` may count rows and a `doc_id` may span questions, so the context is the safer key
         taken[role] = found[0]
         if len(found) > 1:
             unclear[role] = tuple(found)
@@ -199,7 +201,7 @@ def _assign(table: Table, kind: Kind, roles: tuple[str, ...], settled: Mapping[s
         problem = " ".join(f"The {role} could be {_quoted(found, 'or')}." for role, found in unclear.items())
         raise ColumnsUnclear(table, problem[0].lower() + problem[1:], unclear)
     columns = {role: column for role, column in taken.items() if column}
-    ratings = (columns["rating"],) if "rating" in columns else ()
+    ratings: tuple[str, ...] = (columns["rating"],) if "rating" in columns else ()
     if "rating" in roles and "rating" not in taken:
         ratings = _criteria(table)
     addendum = table.find("input") if fold(columns.get("context", "")) == "instruction" else None

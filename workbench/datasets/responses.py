@@ -127,7 +127,7 @@ def _merged(table: Table, row: Row, first: int, known: Item, new: Item) -> Item:
     for name in ("context", "group", "split"):
         old, value = (_canonical(getattr(item, name) or "") for item in (known, new))
         if old and value and old != value:
-            advice = "Correct it, or give the rows different ids."
+            advice = f"Correct it, or leave a column out with --column {'id' if name == 'context' else name}=none."
             raise table.error(row, f"it belongs to the same item as row {first}, but has another {name}. {advice}")
         if value and not old:
             known = replace(known, **{name: getattr(new, name)})
