@@ -38,20 +38,18 @@ def open_judge(spec: JudgeSpec, data: Dataset, workshop: Workshop, demanded: Mod
         from workbench.judges.endpoint.judge import EndpointJudge
 
         return EndpointJudge(spec, workshop.meter, workshop.memo)
-    pairs = any(item.context for item in data.items)
     if address := workshop.meter.limits.cluster:
         from workbench.judges.cluster import ClusterJudge
 
-        return ClusterJudge(address, spec, kind, pairs, workshop.report)
-    return open_local(spec, kind, pairs, workshop.report, workshop.models_kept)
+        return ClusterJudge(address, spec, kind, workshop.report)
+    return open_local(spec, kind, workshop.report, workshop.models_kept)
 
 
-def open_local(spec: JudgeSpec, kind: Kind, pairs: bool, report: Report, models_kept: int = 1) -> Judge:
-    """`pairs` says whether the items have contexts, which decides how an NLI model is used."""
+def open_local(spec: JudgeSpec, kind: Kind, report: Report, models_kept: int = 1) -> Judge:
     report(Loading(f"Loading {short_name(spec)}"))
     from workbench.judges.local.backends import backend_for
 
-    return backend_for(spec, kind, pairs, report, models_kept)
+    return backend_for(spec, kind, report, models_kept)
 
 
 def preview(spec: JudgeSpec, data: Dataset, case: Case) -> str:
