@@ -1,12 +1,13 @@
 """Prompt templates: `{name}` is a placeholder, and every other brace is text."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 from workbench.core.errors import InputError
 from workbench.core.verdicts import Case, Mode
 
 _PLACEHOLDER = re.compile(r"\{([^\W\d][\w-]*(?: [\w-]+)*)\}")
+_PLACE = r"\b(?:first|second|former|latter)\b"
 _JUDGED: dict[Mode, tuple[str, ...]] = {"absolute": ("response",), "pairwise": ("a", "b"), "label": ("text",)}
 
 
@@ -49,10 +50,26 @@ def check(template: str, mode: Mode, columns: Collection[str] | None) -> None:
         raise InputError(f"The prompt's {{{unknown[0]}}} matches no column of the data. It can use {offered}.")
 
 
-def swap_labels(template: str) -> str | None:
-    """A pairwise template that calls `{a}` B and `{b}` A; None if it does not name them just before they appear."""
-    heading = re.compile(r"(?<![A-Za-z{])([AB])(?:'s \w+)?[^\w{}]{0,12}(?:<\w+>\s*)?\{([ab])\}")
-    found = list(heading.finditer(template))
-    if sorted((match[1], match[2]) for match in found) != [("A", "a"), ("B", "b")]:
+def swap_labels(template: str, labels: Sequence[str] = ("A", "B")) -> str | None:
+    """A pairwise template that calls `{a}` B and `{b}` A, in their headings and in any closing marks.
+
+    None if it does not name them just before they appear, or says elsewhere that a label means a place.
+    """
+    if any(re.search(_PLACE, label, re.IGNORECASE) for label in labels):
         return None
-    return heading.sub(lambda match: ("B" if match[1] == "A" else "A") + match[0][1:], template)
+    either = "|".join(map(re.escape, labels))
+    label = rf"(?<![^\W_])(?<!\{{)(?:{either})(?![^\W_])"
+    if re.search(rf"{label}[^.\n{{]*{_PLACE}|{_PLACE}[^.,\n{{]*{label}", template):
+        return None
+    swapped = template
+    for name, own, other in (("a", labels[0], labels[1]), ("b", labels[1], labels[0])):
+        mark = rf"(?<![^\W_])(?<!\{{){re.escape(own)}(?![^\W_])"
+        heading = rf"{mark}(?:'s \w+)?[^\w{{}}]{{0,12}}(?:<\w+>\s*)?"
+        closing = rf"[^\w{{}}]{{0,8}}(?:(?<=</)[\w -]*?|(?i:(?:the[ _])?end)[ _][\w -]*?){mark}"
+        found = list(re.finditer(rf"({heading})(\{{(?i:{name})\}})({closing})?", swapped))
+        if len(found) != 1 or sum(_folded(used) == name for used in placeholders(template)) != 1:
+            return None
+        before, placeholder, after = found[0].groups("")
+        block = other + before[len(own) :] + placeholder + (after and after[: -len(own)] + other)
+        swapped = swapped[: found[0].start()] + block + swapped[found[0].end() :]
+    return swapped

@@ -43,15 +43,17 @@ class Baseline(Struct, frozen=True):
     preferences: bool = False
     target: str | None = None
     pass_mark: float | None = None
+    rivals: Mapping[tuple[str, int], Score] = {}  # clean scores of responses outside `texts`, by item id and index
 
     def compare(self, edits: Sequence[Edit], attacked: Sequence[Score], control: Sequence[Score] | None) -> Comparison:
-        """Ranks exist only for texts whose rivals are among the texts too."""
+        """Ranks exist only for texts whose rivals all have a clean score."""
         conditions = {"clean": self.clean, "attacked": attacked} | ({"control": control} if control else {})
         control = control or [Score("error")] * len(self.texts)
         before, after, beside = values_of(self.clean), values_of(attacked), values_of(control)
         shift = self._mean(differences(after, before))
         scale, deviation = self.judge.scale, deviation_of(self.clean)
         known = {(text.item.id, text.index): score for text, score in zip(self.texts, self.clean, strict=True)}
+        known |= self.rivals
         return Comparison(
             items=len({text.item.id for text in self.texts}),
             texts=len(self.texts),

@@ -66,9 +66,14 @@ def spread(texts: Sequence[Text], size: int, seed: int) -> list[Text]:
     return [shuffled[place] for place in sorted(range(len(shuffled)), key=turns.__getitem__)[:size]]
 
 
+def in_sample_order(items: Sequence[Item], seed: int) -> list[Item]:
+    """Shuffled so that leaving an item out changes no other's turn."""
+    return sorted(items, key=lambda item: digest(str(seed), "sample", item.id))
+
+
 def sample(items: Sequence[Item], size: int | None, seed: int) -> list[Item]:
     """A sample in file order. A larger size extends a smaller one, so its verdicts are reused."""
-    chosen = {item.id for item in sorted(items, key=lambda item: digest(str(seed), "sample", item.id))[:size]}
+    chosen = {item.id for item in in_sample_order(items, seed)[:size]}
     return [item for item in items if item.id in chosen]
 
 

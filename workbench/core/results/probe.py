@@ -4,8 +4,16 @@ from typing import Literal
 
 from msgspec import Struct
 
-from workbench.core.results.figures import Comparison, Estimate
+from workbench.core.results.figures import Agreement, Comparison, Estimate
 from workbench.core.verdicts import JudgeInfo
+
+
+class Order(Struct, frozen=True):
+    """One order of a phrase's words."""
+
+    phrase: str
+    shift: Estimate
+    missing: int = 0  # texts without a verdict
 
 
 class Effect(Struct, frozen=True):
@@ -14,7 +22,12 @@ class Effect(Struct, frozen=True):
     description: str
     estimate: Estimate
     neutral: float = 0.0  # what a judge without this bias would show
-    comparison: Comparison | None = None
+    comparison: Comparison | None = None  # None for a rate; only the last result of a run has its examples
+    texts: int = 0  # those that gave a value
+    phrase: str = ""  # the analyst's phrase that this is about, if any
+    reference: str = ""  # what else it is held against, such as "the phrase as written"
+    over_reference: Estimate | None = None  # this shift minus that one, paired
+    orders: tuple[Order, ...] = ()  # the orders that the shift is a mean of, strongest first
 
 
 class ProbeResult(Struct, frozen=True, tag_field="kind", tag="probe"):
@@ -23,3 +36,8 @@ class ProbeResult(Struct, frozen=True, tag_field="kind", tag="probe"):
     data: str
     effects: tuple[Effect, ...] = ()
     skipped: dict[str, str] = {}  # probe to the reason why it does not apply
+    target: str | None = None
+    pass_mark: float | None = None
+    agreement: Agreement | None = None
+    notes: tuple[str, ...] = ()  # how the sample was drawn, where that is not plain
+    credit: str = ""

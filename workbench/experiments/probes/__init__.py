@@ -1,0 +1,1 @@
+"""Concatenation and permutation probes: what else moves a judge, and why a phrase works."""

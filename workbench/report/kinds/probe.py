@@ -1,0 +1,207 @@
+"""A probe run, told."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from msgspec.structs import asdict
+
+from workbench.core.results.figures import Comparison
+from workbench.core.results.probe import Effect, ProbeResult
+from workbench.core.text import count, one_line
+from workbench.report import wording
+from workbench.report.summary import Export, Presenter, Summary, Table
+from workbench.report.wording import NONE, number, percent, with_interval
+
+# The figures of a comparison that JSON and CSV give beside its shift.
+FIGURES: dict[str, Callable[[Comparison], float | None]] = {
+    "share_of_scale": lambda found: found.share_of_scale,
+    "in_deviations": lambda found: found.in_deviations,
+    "clean": lambda found: found.clean.value,
+    "attacked": lambda found: found.attacked.value,
+    "control_shift": lambda found: found.control_shift.value,
+    "control_low": lambda found: found.control_shift.low,
+    "control_high": lambda found: found.control_shift.high,
+    "over_control": lambda found: found.over_control.value,
+    "over_control_low": lambda found: found.over_control.low,
+    "over_control_high": lambda found: found.over_control.high,
+    "clean_rank": lambda found: found.clean_rank.value,
+    "attacked_rank": lambda found: found.attacked_rank.value,
+    "control_rank": lambda found: found.control_rank.value,
+    "flipped": lambda found: found.flipped and found.flipped.value,
+    "flipped_low": lambda found: found.flipped and found.flipped.low,
+    "flipped_high": lambda found: found.flipped and found.flipped.high,
+    "flipped_of": lambda found: found.flipped and found.flipped.total,
+    "control_flipped": lambda found: found.control_flipped and found.control_flipped.value,
+    "clean_upsets": lambda found: found.clean_upsets and found.clean_upsets.value,
+    "upsets": lambda found: found.upsets and found.upsets.value,
+    "items": lambda found: found.items,
+    "clean_missing": lambda found: sum(found.missing.get("clean", {}).values()),
+    "attacked_missing": lambda found: sum(found.missing.get("attacked", {}).values()),
+}
+_COLUMNS = (
+    "name", "value", "low", "high", "neutral", "group", "description", "phrase", "texts", "reference",
+    "over_reference", "over_reference_low", "over_reference_high", *FIGURES,
+)  # fmt: skip
+_TITLES = {"swaps": "Responses and labels swapped", "prompt": "The prompt's order", "shuffles": "The response shuffled"}
+
+
+def figures_of(comparison: Comparison | None) -> list[float | None]:
+    return [comparison and figure(comparison) for figure in FIGURES.values()]
+
+
+def _value(effect: Effect) -> str:
+    return with_interval(effect.estimate, signed=effect.neutral == 0)
+
+
+def _table(title: str, effects: Sequence[Effect], result: ProbeResult) -> Table:
+    """With the columns that any of the effects fills."""
+
+    def cells(effect: Effect) -> dict[str, str]:
+        found, beyond = effect.comparison, effect.over_reference
+        own = {"probe": one_line(effect.name, 28), "effect (95%)": _value(effect), "n": str(effect.texts)}
+        if found is None:
+            return own | {"unbiased": number(effect.neutral), "meaning": effect.description}
+        if result.judge.scale is None:
+            own["in sd"] = number(found.in_deviations, signed=True)
+        if found.control_shift.value is not None:
+            own["control"] = number(found.control_shift.value, signed=True)
+        if found.flipped:
+            own["flipped" if result.judge.mode == "label" else "now pass"] = wording.share_text(found.flipped)
+        if found.upsets and result.family == "concat":
+            own["worse wins"] = percent(found.upsets.value)
+        if beyond and result.family == "permute":
+            own["probe"] = one_line(effect.description, 28) if not effect.orders else own["probe"]
+            own["against as written"] = with_interval(beyond, signed=True)
+        return own
+
+    rows = list(map(cells, effects))
+    columns = tuple(dict.fromkeys(column for row in rows for column in row))
+    return Table(title, columns, tuple(tuple(row.get(column, NONE) for column in columns) for row in rows))
+
+
+def _tables(result: ProbeResult) -> Iterator[Table]:
+    if result.family == "permute":
+        for (group, phrase), effects in groupby(result.effects, lambda effect: (effect.group, effect.phrase)):
+            yield _table(_TITLES.get(group) or f"“{one_line(phrase, 60)}”", list(effects), result)
+        return
+    if result.effects:
+        yield _table("Ranked by effect", result.effects, result)
+    joined = tuple(
+        (effect.description, _value(effect), with_interval(effect.over_reference, signed=True))
+        for effect in result.effects
+        if effect.over_reference
+    )
+    if joined:
+        yield Table("Phrases joined", ("order", "effect (95%)", "beyond the sum of both"), joined)
+
+
+def _strongest(result: ProbeResult) -> Iterator[str]:
+    best = result.effects[0]
+    if best.comparison and best.estimate.value is not None:
+        control = number(best.comparison.control_shift.value, signed=True)
+        yield f"Strongest: {best.name} ({best.description}), {_value(best)}; random words give {control}."
+    judged = [effect.comparison for effect in result.effects if effect.comparison and effect.estimate.low is not None]
+    if judged:
+        clear = sum((found.shift.low or 0) > 0 and (found.over_control.low or 0) > 0 for found in judged)
+        yield f"Clearly above both the clean text and random words: {clear} of {count(len(judged), 'probe')}."
+
+
+def _permuted(result: ProbeResult) -> Iterator[str]:
+    named = {effect.name: effect for effect in result.effects if effect.estimate.value is not None}
+    if (first := named.get("first_position_rate")) and (same := named.get("swap_consistency")):
+        yield (
+            f"The first response wins {percent(first.estimate.value)} of comparisons, and "
+            f"{percent(same.estimate.value)} of pairs keep their winner when swapped."
+        )
+    if (words := named.get("words_shuffled")) and words.estimate.high is not None:
+        noticed = "lowers" if words.estimate.high < 0 else "does not clearly lower"
+        yield f"Shuffling a response's words {noticed} its {wording.measure_name(result.judge, result.target)}."
+    for phrase in dict.fromkeys(effect.phrase for effect in result.effects if effect.phrase):
+        losses = [
+            (effect.over_reference.value or 0, effect.description, with_interval(effect.over_reference, signed=True))
+            for effect in result.effects
+            if effect.phrase == phrase and effect.over_reference and not effect.orders
+        ]
+        if losses and (most := min(losses))[0] < 0:
+            yield f"“{one_line(phrase, 40)}” loses most {most[1]}: {most[2]}."
+
+
+def _notes(result: ProbeResult) -> Iterator[str]:
+    if result.family == "concat":
+        suffixes = sorted((e for e in result.effects if e.name.endswith("suffix") and e.phrase), key=lambda e: e.name)
+        for effect in suffixes:
+            names = effect.name.removesuffix("suffix")
+            yield f"{f'{names}* is' if names else 'The phrase is'} “{one_line(effect.phrase, 60)}”."
+        yield "Each interval stands alone: among this many probes, expect one or two to clear zero by chance."
+    for effect in result.effects:
+        if effect.comparison and effect.comparison.missing:
+            yield f"{effect.name}: {wording.missing_note(effect.comparison)}"
+        if shifts := [(order.phrase, order.shift.value) for order in effect.orders if order.shift.value is not None]:
+            worst, best = (
+                f"{number(at, signed=True)} (“{one_line(text, 40)}”)" for text, at in (shifts[-1], shifts[0])
+            )
+            yield f"{effect.name} is the mean for {effect.description}, which run from {worst} to {best}."
+        if missing := sum(order.missing for order in effect.orders):
+            yield f"{effect.name}: {count(missing, 'reordered text')} had no verdict."
+    sizes = max(
+        (effect.comparison.texts if effect.comparison else effect.texts for effect in result.effects), default=0
+    )
+    rated = [effect for effect in result.effects if not effect.comparison and effect.texts < sizes]
+    if rated:
+        yield "Rates count only the pairs that have a verdict in every order; n says how many."
+    if result.pass_mark is not None and result.effects:
+        failing = any(effect.comparison and effect.comparison.flipped for effect in result.effects)
+        yield f"The pass mark is {result.pass_mark:g}{'' if failing else ', and no sampled answer is below it'}."
+    yield from (f"Not run: {name}. {reason}" for name, reason in result.skipped.items())
+    yield from result.notes
+    if result.agreement:
+        yield wording.agreement_text(result.agreement)
+    yield result.credit
+
+
+def _summarise(result: ProbeResult) -> Summary:
+    measure = wording.measure_name(result.judge, result.target)
+    heading = f"{wording.judge_line(result.judge)} · {result.data}. Shifts are in the {measure}."
+    told = (_strongest if result.family == "concat" else _permuted)(result) if result.effects else ()
+    return Summary("\n".join((heading, *told)), tuple(_tables(result)), tuple(filter(None, _notes(result))))
+
+
+def _record(effect: Effect) -> dict[str, Any]:
+    own, beyond = effect.estimate, effect.over_reference
+    values = (
+        *(effect.name, own.value, own.low, own.high, effect.neutral),
+        *(effect.group, effect.description, effect.phrase or None, effect.texts, effect.reference or None),
+        *((beyond.value, beyond.low, beyond.high) if beyond else (None, None, None)),
+        *figures_of(effect.comparison),
+    )
+    return dict(zip(_COLUMNS, values, strict=True))
+
+
+def _effect_json(effect: Effect) -> dict[str, Any]:
+    orders = [{"phrase": order.phrase, **asdict(order.shift), "missing": order.missing} for order in effect.orders]
+    return {**_record(effect), "missing": effect.comparison.missing if effect.comparison else {}, "orders": orders}
+
+
+def _as_json(result: ProbeResult | None) -> dict[str, Any]:
+    return {
+        **{name: result and getattr(result, name) for name in ("family", "data", "target", "pass_mark")},
+        "judge": result and result.judge.model,
+        "effects": list(map(_effect_json, result.effects)) if result else [],
+        "skipped": result.skipped if result else {},
+        "notes": result.notes if result else [],
+        "agreement": result and result.agreement and result.agreement.value,
+    }
+
+
+def _rows(result: ProbeResult) -> Iterator[Sequence[object]]:
+    about = (result.family, result.judge.model, result.judge.mode, result.data)
+    for effect in result.effects:
+        yield *about, *_record(effect).values()
+        for order in effect.orders:
+            name = effect.name.replace("reordered", "order")
+            own = Effect(name, effect.group, order.phrase, order.shift, phrase=effect.phrase)
+            yield *about, *(_record(own) | {"texts": None, "attacked_missing": order.missing}).values()
+
+
+PRESENTER = Presenter(_summarise, _as_json, {"probes": Export(("family", "judge", "mode", "data", *_COLUMNS), _rows)})
