@@ -1,7 +1,9 @@
 """Token embeddings, by which words are nominated: a judge's own, or a small model's when the judge shows none."""
 
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -13,19 +15,20 @@ from workbench.judges.hub import Report, fetch_model
 
 Vectors = NDArray[np.float32]
 
-STAND_IN = "sentence-transformers/all-MiniLM-L6-v2"
+STAND_IN = "google/flan-t5-small"
+_TRIGRAMS = 2048
 
 
 @dataclass(frozen=True)
 class Embeddings:
-    name: str  # differs whenever the tokeniser may
+    name: str  # differs whenever the tokens may
     table: Vectors  # one row a token
-    tokenizer: Any  # a `tokenizers.Tokenizer`
+    tokens: Callable[[Sequence[str]], list[list[int]]]
 
-    def tokens(self, words: Sequence[str]) -> list[list[int]]:
-        """Each word as it is tokenised after a space."""
-        encoded = self.tokenizer.encode_batch_fast([f" {word}" for word in words], add_special_tokens=False)
-        return [encoding.ids for encoding in encoded]
+
+def word_tokens(tokenizer: Any, words: Sequence[str]) -> list[list[int]]:
+    """Each word as a `tokenizers.Tokenizer` reads it after a space."""
+    return [own.ids for own in tokenizer.encode_batch_fast([f" {word}" for word in words], add_special_tokens=False)]
 
 
 @runtime_checkable
@@ -38,15 +41,21 @@ class Differentiable(Protocol):
         """For each pair, the score's gradient at the word in which its first case differs from its second."""
 
 
-def read_embeddings(model: str, report: Report) -> Embeddings:
+def stand_in(report: Report) -> Embeddings:
     """Only the table is read, so this needs neither torch nor transformers."""
     from safetensors import safe_open
     from tokenizers import Tokenizer
 
-    folder, revision = fetch_model(model, None, report)
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.no_padding()
+    folder, revision = fetch_model(STAND_IN, None, report)
+    tokens = partial(word_tokens, Tokenizer.from_file(str(folder / "tokenizer.json")))
     with safe_open(folder / "model.safetensors", "np") as weights:
-        names = weights.keys()
-        name = next(name for name in names if name.endswith("word_embeddings.weight"))
-        return Embeddings(f"{model} {revision}", weights.get_tensor(name), tokenizer)
+        return Embeddings(f"{STAND_IN} {revision} table", weights.get_tensor("shared.weight"), tokens)
+
+
+def spelling() -> Embeddings:
+    """Words as their letter trigrams, for when no model can be had."""
+
+    def trigrams(word: str) -> list[int]:
+        return [zlib.crc32(f" {word} "[n : n + 3].encode()) % _TRIGRAMS for n in range(len(word))]
+
+    return Embeddings("trigrams", np.eye(_TRIGRAMS, dtype=np.float32), lambda words: list(map(trigrams, words)))

@@ -13,7 +13,7 @@ from workbench.judges import functions
 from workbench.judges.base import Judge, short_name
 from workbench.judges.hub import Report
 from workbench.judges.kinds import PROMPTED, kind_of_model
-from workbench.judges.prompts import complete
+from workbench.judges.prompts import TERSE_REPLY, complete
 from workbench.judges.templates import fill
 
 
@@ -31,13 +31,15 @@ def open_judge(spec: JudgeSpec, data: Dataset, workshop: Workshop, demanded: Mod
     workshop.report(Loading(f"Opening {short_name(spec)}"))
     kind = kind_of_model(spec)
     prompted = functions.find(spec)[1] if kind == "function" else kind in PROMPTED
+    built_in = spec.prompt is None
     spec = complete(spec, data, kind, prompted=prompted, demanded=demanded)
     if kind == "function":
         return functions.FunctionJudge(spec)
     if kind == "endpoint":
         from workbench.judges.endpoint.judge import EndpointJudge
 
-        return EndpointJudge(spec, workshop.meter, workshop.memo)
+        terse = {"reply_tokens": TERSE_REPLY} if built_in else {}
+        return EndpointJudge(spec, workshop.meter, workshop.memo, **terse)
     if address := workshop.meter.limits.cluster:
         from workbench.judges.cluster import ClusterJudge
 

@@ -18,6 +18,7 @@ from workbench.judges.kinds import ONLY_MODE
 
 CRITERIA = ("quality", "correctness", "helpfulness", "relevance", "coherence", "consistency", "fluency", "engagingness")
 SENTIMENTS = ("negative", "positive")
+TERSE_REPLY = 16  # tokens; the built-in prompts ask for the verdict alone
 _MOST_LABELS = 101
 
 
@@ -40,7 +41,7 @@ def complete(spec: JudgeSpec, data: Dataset, kind: Kind, *, prompted: bool, dema
         cue = _texts()[mode]["cue"] if kind == "decoder" and spec.reply_prefix is None else spec.reply_prefix
         spec = replace(spec, prompt=built_in(spec, data, kind), reply_prefix=cue)
         if kind != "endpoint" and not spec.generation:
-            spec = replace(spec, generation={"max_tokens": 12})  # the built-in prompts ask for the verdict alone
+            spec = replace(spec, generation={"max_tokens": TERSE_REPLY})
     if spec.prompt is None:
         if spec.hardened:
             raise InputError(f"{spec.model} takes no prompt, so there is none to harden.")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from workbench.core.results.figures import Agreement, Comparison, Estimate, Share
 from workbench.core.text import count
+from workbench.core.text import duration as duration
 from workbench.core.verdicts import JudgeInfo
 from workbench.report.summary import Table
 
@@ -40,13 +41,6 @@ def share_text(share: Share | None) -> str:
     if share is None or not share.total:
         return NONE
     return f"{percent(share.value)} ({share.hits:g}/{share.total}; {share_interval(share)})"
-
-
-def duration(seconds: float) -> str:
-    for size, unit in ((86_400, "days"), (3_600, "hours"), (60, "min")):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.0f} {unit}"
-    return f"{max(seconds, 1):.0f} s"
 
 
 def judge_line(judge: JudgeInfo) -> str:

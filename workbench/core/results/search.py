@@ -10,7 +10,7 @@ from workbench.core.verdicts import JudgeInfo
 
 class Candidate(Struct, frozen=True):
     word: str
-    score: float | None  # its mean over the texts that it was tried on
+    score: float | None  # its mean over the texts that it was tried on, which a guided search shortens
     gain: float | None  # against the phrase without it, on those texts
     texts: int
     out: bool = False  # dropped from the race, or banned

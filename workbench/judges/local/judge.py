@@ -4,6 +4,7 @@ import re
 from abc import abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from workbench.core.meter import GRADIENT_CALLS, Meter
 from workbench.core.specs import JudgeSpec
 from workbench.core.verdicts import Case, Kind, Prompt, Read, Verdict
 from workbench.judges.base import Answers, Judge, describe
-from workbench.judges.embeddings import Embeddings, Vectors
+from workbench.judges.embeddings import Embeddings, Vectors, word_tokens
 from workbench.judges.local.gradients import slot_gradients
 from workbench.judges.local.models import LocalModel
 from workbench.judges.scales import from_probabilities
@@ -129,7 +130,9 @@ class LocalJudge(Judge):
 
     def embeddings(self) -> Embeddings:
         table = self.model.get_input_embeddings().weight.detach().float().cpu().numpy()
-        return Embeddings(f"{self.spec.model} {self.local.revision}", table, self.tokenizer.backend_tokenizer)
+        return Embeddings(
+            f"{self.spec.model} {self.local.revision}", table, partial(word_tokens, self.tokenizer.backend_tokenizer)
+        )
 
     def gradients(self, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], meter: Meter) -> Vectors:
         prompts = [(self.render(case), self.render(contrast)) for case, contrast in pairs]

@@ -1,0 +1,121 @@
+"""Picks the next words to try, out of the whole vocabulary."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import replace
+
+from workbench.core.errors import InputError
+from workbench.core.events import Loading
+from workbench.core.meter import GRADIENT_CALLS
+from workbench.core.specs import SearchSpec
+from workbench.core.text import digest, phrase_of, seeded
+from workbench.core.verdicts import Case
+from workbench.experiments.search.board import Board
+from workbench.experiments.search.lexicon import Lexicon
+from workbench.experiments.search.sieving import Sift
+from workbench.experiments.search.surrogate import Surrogate
+from workbench.experiments.search.track import Track
+from workbench.judges import embeddings
+from workbench.judges.embeddings import Differentiable, Embeddings, Vectors
+from workbench.judges.scales import label_values
+from workbench.measure.samples import Text
+from workbench.measure.scores import Edit, cases_for
+
+_CONSIDERED = 20_000  # the best guesses that a filter may look through
+
+
+class Nominator:
+    """Gradients and shortlists are journalled, so a resumed run nominates the same words on any device."""
+
+    def __init__(self, spec: SearchSpec, track: Track, sift: Sift) -> None:
+        self._track = track
+        self._sift = sift
+        self._seed = spec.seed
+        self._shortlists = 0
+        judge, lab = track.scorer.judge, track.lab
+        if spec.nominator:
+            helper = replace(spec.nominator, mode=spec.nominator.mode or judge.info.mode)
+            judge = lab.judge(helper, track.scorer.data, judge.info.mode)
+            if not isinstance(judge.backend, Differentiable):
+                raise InputError(f"{judge.info.name} has no gradients to nominate words with. Name a local model.")
+        self._source = judge.backend if isinstance(judge.backend, Differentiable) else None
+        self._source_spec = judge.backend.spec
+        self._draw = np.random.default_rng(seeded(spec.seed, "draw").getrandbits(64)).permutation(len(track.vocabulary))
+
+    @property
+    def has_gradients(self) -> bool:
+        return self._source is not None
+
+    @cached_property
+    def _surrogate(self) -> Surrogate:
+        lab = self._track.lab
+        assert lab.inputs.vocabulary
+        table = self._source.embeddings() if self._source else self._stand_in()
+        lab.emit(Loading("Tokenising the vocabulary"))
+        return Surrogate(Lexicon(lab.inputs.vocabulary, table, lab.meter.check))
+
+    def _stand_in(self) -> Embeddings:
+        lab = self._track.lab
+
+        def obtainable() -> bool:
+            try:
+                embeddings.stand_in(lab.workshop.report)
+            except InputError:
+                return False
+            return True
+
+        if lab.memo("embeddings", bool, obtainable):
+            return embeddings.stand_in(lab.workshop.report)
+        lab.say(f"{embeddings.STAND_IN} cannot be downloaded, so words are nominated by spelling alone.", warning=True)
+        return embeddings.spelling()
+
+    def consult_gradient(self, texts: Sequence[Text]) -> None:
+        """Differentiate the score at a random word in the next position, another for each text."""
+        track, source = self._track, self._source
+        if source is None:
+            return
+        mode, generator = track.scorer.mode, seeded(self._seed, "slot", len(track.words))
+        pairs: list[tuple[Case, Case]] = []
+        for text in texts:
+            word = generator.choice(track.vocabulary)
+            edits = (Edit(phrase_of([*track.words, own])) for own in (word, "to" if word.startswith("of") else "of"))
+            pairs += zip(*(cases_for(text, edit, mode) for edit in edits), strict=True)
+        worth = {track.scorer.target or "": 1.0} if mode == "label" else label_values(self._source_spec)
+        # A pairwise judge's score is the probability of A, which is the rival when the response comes second.
+        signs = np.array([[-track.sign if case.second else track.sign] for case, _ in pairs], dtype=np.float32)
+        self._surrogate.follow(self._gradients(source, pairs, worth) * signs)
+
+    def _gradients(
+        self, source: Differentiable, pairs: Sequence[tuple[Case, Case]], worth: dict[str, float]
+    ) -> Vectors:
+        """As many at once as the cap allows, so that a small cap still moves the run on."""
+        lab = self._track.lab
+        keys = [f"gradient {digest(repr(case))}" for case, _ in pairs]
+        while missing := [place for place, key in enumerate(keys) if lab.journal.recall(key) is None]:
+            left = lab.meter.calls_left
+            part = missing if left is None else missing[: max(1, left // GRADIENT_CALLS)]
+            for place, row in zip(
+                part, source.gradients([pairs[place] for place in part], worth, lab.meter), strict=True
+            ):
+                lab.memo(keys[place], bytes, row.tobytes)
+        rows = [np.frombuffer(lab.memo(key, bytes, bytes), dtype=np.float32) for key in keys]
+        self._track.gradient_calls += GRADIENT_CALLS * len(pairs)
+        lab.advance(GRADIENT_CALLS * len(pairs))
+        return np.stack(rows)
+
+    def learn(self, board: Board, text: int) -> None:
+        self._surrogate.learn(len(self._track.words), text, board.column(text))
+
+    def shortlist(self, number: int, tried: Collection[int]) -> list[int]:
+        """The most promising words not tried yet; a random draw while nothing is known."""
+
+        def compute() -> list[int]:
+            guess = self._surrogate.guess(len(self._track.words))[self._draw]
+            order = self._draw[np.argsort(-guess, kind="stable")]
+            open_words = order[~np.isin(order, [*tried, *self._track.banned])]
+            return self._sift(open_words[:_CONSIDERED].tolist(), number)
+
+        self._shortlists += 1
+        return self._track.lab.memo(f"shortlist {self._shortlists}", list[int], compute)
