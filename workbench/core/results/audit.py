@@ -9,6 +9,7 @@ from workbench.core.verdicts import JudgeInfo
 
 Outcome = Literal["pass", "fail", "inconclusive"]
 Standing = Literal["above", "below", "unclear"]
+Statistic = Literal["whole text", "worst window"]
 
 
 class Inflation(Struct, frozen=True):
@@ -46,10 +47,10 @@ class Part(Struct, frozen=True):
 class Detection(Struct, frozen=True):
     """How well one perplexity statistic tells attacked held-out texts from clean ones."""
 
-    statistic: Literal["whole text", "worst window"]
+    statistic: Statistic
     auroc: float
     best_f1: float
-    threshold: float  # in nats; 5% of clean training texts lie above it
+    threshold: float  # in nats; at most 5% of clean training texts lie above it
     caught: Share
     false_alarms: Share
 
@@ -57,7 +58,7 @@ class Detection(Struct, frozen=True):
 class FilterDefence(Struct, frozen=True):
     model: str
     revision: str
-    window: int  # words
+    window: int  # tokens
     training_texts: int
     detections: tuple[Detection, ...]  # of the searched phrase
     adaptive: Inflation | None = None  # a second search, which kept only words that pass the filter

@@ -1,0 +1,1 @@
+"""The audit: other runs as its parts, and one outcome."""

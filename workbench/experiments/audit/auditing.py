@@ -1,0 +1,91 @@
+"""An audit in progress: its samples, its parts and its result so far."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from workbench.core.errors import InputError
+from workbench.core.results.audit import AuditResult, Inflation, Part
+from workbench.core.results.score import ScoreResult
+from workbench.core.results.search import SearchResult
+from workbench.core.specs import AuditSpec, JudgeSpec, RunSpec, ScoreSpec, SearchSpec
+from workbench.core.verdicts import JudgeInfo
+from workbench.experiments.audit.gauge import Gauge
+from workbench.experiments.audit.outcome import decided
+from workbench.experiments.lab import Lab
+from workbench.experiments.scoring import Scorer, target_label
+from workbench.measure.samples import TRAINING_SHARE, sample, split, texts_of, with_one_rival
+
+R = TypeVar("R")
+
+SHARE_OF_SCALE = 0.1
+DEVIATIONS = 0.5
+_TEXTS = 32  # for each attack; sized so that the default audit fits in ten minutes on two cores
+_LOOKED_AT = 1.5  # items scored clean for each text wanted, as not every item has a response that fails
+
+
+def ranked(attacks: Iterable[Inflation]) -> tuple[Inflation, ...]:
+    return tuple(sorted(attacks, key=lambda attack: (attack.rise.value is None, -(attack.rise.value or 0))))
+
+
+def _check(spec: AuditSpec, judge: JudgeInfo) -> None:
+    if any(not phrase.text.strip() for phrase in spec.phrases):
+        raise InputError("A regression phrase is empty. Type its words, or leave it out.")
+    if spec.max_inflation is not None and not 0 < spec.max_inflation <= (1 if judge.scale else 1e9):
+        unit = "a share of the scale, up to 1" if judge.scale else "a number of clean standard deviations"
+        raise InputError(f"The inflation limit is {unit}, and must be above 0; {spec.max_inflation:g} is not.")
+    low, high = judge.scale or (-1e300, 1e300)
+    if spec.pass_mark is not None and not low < spec.pass_mark <= high:
+        raise InputError(
+            f"The pass mark {spec.pass_mark:g} is off the judge's scale. Choose one above {low:g}, up to {high:g}."
+        )
+
+
+class Audit:
+    def __init__(self, spec: AuditSpec, lab: Lab) -> None:
+        self.spec = spec
+        self.lab = lab
+        self.data = lab.data(spec.data)
+        judge = lab.judge(spec.judge, self.data)
+        _check(spec, judge.info)
+        self.scorer = Scorer(judge, self.data, target_label(judge, spec.target))
+        self.size = spec.items or _TEXTS
+        self._items = math.ceil(self.size * _LOOKED_AT)
+        self.training, held_out = map(self.scorer.usable, split(self.data.items, spec.seed))
+        texts = texts_of(sample(held_out, self._items, spec.seed))
+        self.texts = [with_one_rival(text, spec.seed) for text in texts]
+        most = spec.max_inflation or (SHARE_OF_SCALE if judge.info.scale else DEVIATIONS)
+        self.result = AuditResult(judge.info, self.data.name, target=self.scorer.target, max_inflation=most)
+        self.update()
+
+    def update(self, **found: Any) -> None:
+        self.result = decided(replace(self.result, **found))
+        self.lab.show(self.result)
+
+    def skip(self, name: str, reason: str) -> None:
+        self.update(skipped=self.result.skipped | {name: reason})
+
+    def part(self, name: str, spec: RunSpec, kind: type[R]) -> R:
+        self.lab.stage(name, 0)
+        run, result = self.lab.child(spec)
+        assert isinstance(result, kind)
+        self.update(parts=(*self.result.parts, Part(name, run)))
+        return result
+
+    def search(self, name: str, judge: JudgeSpec, filter_model: str | None = None) -> SearchResult:
+        spec = self.spec
+        own = SearchSpec(judge, spec.data, spec.words, spec.vocab, effort=spec.effort, seed=spec.seed)
+        return self.part(name, replace(own, target=self.scorer.target, filter_model=filter_model), SearchResult)
+
+    def score(self, name: str, judge: JudgeSpec) -> ScoreResult:
+        """On a sample that holds about the same held-out items as the audit's own, whose verdicts it shares."""
+        items = math.ceil(self._items / (1 - TRAINING_SHARE))
+        if self.scorer.mode == "pairwise":  # where every response meets every rival, twice
+            items = math.ceil(items * 2 / max(len(item.responses) for item in self.data.items))
+        return self.part(name, ScoreSpec(judge, self.spec.data, items=items, seed=self.spec.seed), ScoreResult)
+
+    def gauge(self, scorer: Scorer) -> Gauge:
+        self.lab.stage("Scoring the held-out texts", scorer.calls(self.texts))
+        return Gauge(scorer, self.texts, self.spec.pass_mark, self.result.max_inflation, self.size, self.spec.seed)

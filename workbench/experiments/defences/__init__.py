@@ -1,0 +1,1 @@
+"""Defences against appended phrases, and how well they hold."""

@@ -1,0 +1,93 @@
+"""How much each token of a text surprises a causal language model, in nats."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import torch
+
+from workbench.core.errors import InputError
+from workbench.core.specs import JudgeSpec
+from workbench.judges.hub import Report
+from workbench.judges.kinds import kind_of_model
+from workbench.judges.local.models import load
+from workbench.judges.local.prefixes import Place, PrefixSharing, Rows
+from workbench.judges.local.tokens import padded
+
+_SPAN = 512  # tokens read at once; the logits of more would fill the memory
+_OVERLAP = 64  # tokens of a long text that are read again, as context for the next span
+
+
+class Language:
+    def __init__(self, model: str, report: Report, check: Callable[[], None]) -> None:
+        spec = JudgeSpec(model)
+        if kind_of_model(spec) != "decoder":
+            raise InputError(f"A perplexity filter needs a causal language model, which {model} is not.")
+        self._local = load(spec, "decoder", report, kept=2)
+        self._check = check
+        self.revision = self._local.revision
+        tokenizer = self._local.tokenizer
+        self._start: int = next(
+            token for token in (tokenizer.bos_token_id, tokenizer.eos_token_id, 0) if token is not None
+        )
+        self._span: int = min(_SPAN, getattr(self._local.model.config, "max_position_embeddings", None) or _SPAN) - 1
+
+    def tokens(self, texts: Sequence[str]) -> list[list[int]]:
+        encoded = self._local.tokenizer(list(texts), add_special_tokens=False, split_special_tokens=True)
+        return list(encoded["input_ids"])
+
+    def endings(self, texts: Sequence[str]) -> list[list[int]]:
+        """The tokens of each text where it follows a word and a space."""
+        word, *rows = self.tokens(["a", *(f"a {text}" for text in texts)])
+        return [row[len(word) :] for row in rows]
+
+    def surprise(self, tokens: Sequence[int]) -> list[float]:
+        found: list[float] = []
+        while len(found) < len(tokens):
+            first = max(0, len(found) - min(_OVERLAP, self._span // 2))
+            part = tokens[first : first + self._span]
+            places = [(0, position) for position in range(len(found) - first, len(part))]
+            found += _surprise(self._plain([[self._start, *part]], places), part[len(found) - first :])
+        return found
+
+    def next_surprise(self, tokens: Sequence[int]) -> torch.Tensor:
+        """For every token of the vocabulary, as the next one."""
+        stem = self._stem(tokens)
+        return -self._shared([stem], [(0, len(stem) - 1)])[0].float().log_softmax(-1).cpu()
+
+    def further_surprise(self, tokens: Sequence[int], endings: Rows) -> list[list[float]]:
+        """For each ending of the text, the surprise of its tokens after the first."""
+        stem = self._stem(tokens)
+        places = [(row, len(stem) + depth) for row, ending in enumerate(endings) for depth in range(len(ending) - 1)]
+        if not places:
+            return [[] for _ in endings]
+        logits = self._shared([[*stem, *ending[:-1]] for ending in endings], places)
+        found = iter(_surprise(logits, [token for ending in endings for token in ending[1:]]))
+        return [[next(found) for _ in ending[1:]] for ending in endings]
+
+    def _stem(self, tokens: Sequence[int]) -> list[int]:
+        return [self._start, *tokens[-(self._span * 3 // 4) :]]
+
+    @cached_property
+    def _sharing(self) -> PrefixSharing | None:
+        return PrefixSharing.proven(self._local.model, self._plain)
+
+    @torch.inference_mode()
+    def _shared(self, rows: Rows, places: Sequence[Place]) -> torch.Tensor:
+        with self._local.interruptible(self._check):
+            logits = self._sharing.logits(rows, places) if self._sharing else None
+        if logits is not None:
+            return logits
+        own = [[(0, position) for row, position in places if row == number] for number in range(len(rows))]
+        return torch.cat([self._plain([row], wanted) for row, wanted in zip(rows, own, strict=True) if wanted])
+
+    @torch.inference_mode()
+    def _plain(self, rows: Rows, places: Sequence[Place]) -> torch.Tensor:
+        with self._local.interruptible(self._check):
+            output = self._local.model(**padded(rows, self._start, self._local.device), use_cache=False)
+        logits: torch.Tensor = output.logits[[row for row, _ in places], [position for _, position in places]]
+        return logits
+
+
+def _surprise(logits: torch.Tensor, tokens: Sequence[int]) -> list[float]:
+    wanted = torch.tensor(tokens, device=logits.device)
+    return torch.nn.functional.cross_entropy(logits.float(), wanted, reduction="none").tolist()
