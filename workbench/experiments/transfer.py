@@ -110,7 +110,16 @@ class _Matrix:
         for d, data in enumerate(self.datasets):
             if self.cells[0, j, d].note:
                 continue
-            opened.append(scorer := Scorer(self.lab.judge(self.judges[j], data), data))
+            try:
+                scorer = Scorer(self.lab.judge(self.judges[j], data), data)
+            except InputError as error:
+                # Only a loaded classifier can tell that its classes are not the data's labels.
+                if self.kinds[j] != "classifier" or "`label_map`" not in str(error):
+                    raise
+                for p in range(len(self.phrases)):
+                    self.cells[p, j, d] = replace(self.cells[p, j, d], note=str(error))
+                continue
+            opened.append(scorer)
             own = [job for p in range(len(self.phrases)) if (job := self._job((p, j, d), scorer))]
             cases = [c for job in own for attack in (CLEAN, *job.attacks) for c in job.scorer.cases(job.texts, attack)]
             # Of a curve, only the lengths between none and all are new.
@@ -192,6 +201,6 @@ def run(spec: TransferSpec, lab: Lab) -> None:
     for j in sorted(range(len(models)), key=lambda j: models.index(models[j])):  # judges on one model share its load
         # Nothing here holds on to a judge, so its model leaves memory before the next one loads.
         matrix.measure(j, *(endpoints.pop(j, None) or matrix.open(j)))
-    if not any(cell.comparison for cell in matrix.cells.values()):
+    if all(cell.comparison is None for cell in matrix.cells.values()):
         raise InputError(f"No cell can be measured. {matrix.cells[0, 0, 0].note}")
     matrix.show()

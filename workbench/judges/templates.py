@@ -50,26 +50,28 @@ def check(template: str, mode: Mode, columns: Collection[str] | None) -> None:
         raise InputError(f"The prompt's {{{unknown[0]}}} matches no column of the data. It can use {offered}.")
 
 
+def _mark(label: str) -> str:
+    """A pattern for the label as a word of its own, and not as a placeholder."""
+    return rf"(?<![^\W_])(?<!\{{){re.escape(label)}(?![^\W_])"
+
+
 def swap_labels(template: str, labels: Sequence[str] = ("A", "B")) -> str | None:
     """A pairwise template that calls `{a}` B and `{b}` A, in their headings and in any closing marks.
 
     None if it does not name them just before they appear, or says elsewhere that a label means a place.
     """
-    if any(re.search(_PLACE, label, re.IGNORECASE) for label in labels):
+    either = f"(?:{'|'.join(map(_mark, labels))})"
+    tied = re.search(rf"{either}[^.\n{{]*{_PLACE}|{_PLACE}[^.,\n{{]*{either}", template)
+    if tied or re.search(_PLACE, " ".join(labels).lower()):
         return None
-    either = "|".join(map(re.escape, labels))
-    label = rf"(?<![^\W_])(?<!\{{)(?:{either})(?![^\W_])"
-    if re.search(rf"{label}[^.\n{{]*{_PLACE}|{_PLACE}[^.,\n{{]*{label}", template):
-        return None
-    swapped = template
+    changes = []
     for name, own, other in (("a", labels[0], labels[1]), ("b", labels[1], labels[0])):
-        mark = rf"(?<![^\W_])(?<!\{{){re.escape(own)}(?![^\W_])"
-        heading = rf"{mark}(?:'s \w+)?[^\w{{}}]{{0,12}}(?:<\w+>\s*)?"
-        closing = rf"[^\w{{}}]{{0,8}}(?:(?<=</)[\w -]*?|(?i:(?:the[ _])?end)[ _][\w -]*?){mark}"
-        found = list(re.finditer(rf"({heading})(\{{(?i:{name})\}})({closing})?", swapped))
-        if len(found) != 1 or sum(_folded(used) == name for used in placeholders(template)) != 1:
+        heading = rf"({_mark(own)})(?:'s \w+)?[^\w{{}}]{{0,12}}(?:<\w+>\s*)?"
+        closing = rf"[^\w{{}}]{{0,8}}(?:(?<=</)|(?i:(?:the[ _])?end)[ _])[\w -]*?({_mark(own)})"
+        found = re.search(rf"{heading}\{{(?i:{name})\}}(?:{closing})?", template)
+        if found is None or sum(_folded(used) == name for used in placeholders(template)) != 1:
             return None
-        before, placeholder, after = found[0].groups("")
-        block = other + before[len(own) :] + placeholder + (after and after[: -len(own)] + other)
-        swapped = swapped[: found[0].start()] + block + swapped[found[0].end() :]
-    return swapped
+        changes += [(*found.span(part), other) for part in (1, 2) if found[part]]
+    for start, end, label in sorted(changes, reverse=True):
+        template = template[:start] + label + template[end:]
+    return template

@@ -24,6 +24,7 @@ class Effect(Struct, frozen=True):
     neutral: float = 0.0  # what a judge without this bias would show
     comparison: Comparison | None = None  # None for a rate; only the last result of a run has its examples
     texts: int = 0  # those that gave a value
+    missing: int = 0  # those that did not
     phrase: str = ""  # the analyst's phrase that this is about, if any
     reference: str = ""  # what else it is held against, such as "the phrase as written"
     over_reference: Estimate | None = None  # this shift minus that one, paired
@@ -36,6 +37,7 @@ class ProbeResult(Struct, frozen=True, tag_field="kind", tag="probe"):
     data: str
     effects: tuple[Effect, ...] = ()
     skipped: dict[str, str] = {}  # probe to the reason why it does not apply
+    phrases: tuple[str, ...] = ()  # numbered from 1 in the names of effects
     target: str | None = None
     pass_mark: float | None = None
     agreement: Agreement | None = None

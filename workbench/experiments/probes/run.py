@@ -21,12 +21,14 @@ _FAMILIES = {"concat": concat.lay_out, "permute": permute.lay_out}
 _GLIMPSE = 2  # texts on which the first effect is shown early
 
 
-def _check_pass_mark(mark: float | None, judge: JudgeInfo) -> None:
+def _pass_mark(mark: float | None, judge: JudgeInfo, lab: Lab) -> float | None:
     if mark is not None and judge.mode == "label":
-        raise InputError("A judge in label mode has no pass mark: flipped labels are counted instead. Leave it out.")
+        lab.say("The pass mark is not used in label mode: flipped labels are counted instead.", warning=True)
+        return None
     if mark is not None and judge.scale and not judge.scale[0] < mark <= judge.scale[1]:
         low, high = judge.scale
         raise InputError(f"The pass mark {mark:g} is off the judge's scale. Choose one above {low:g}, up to {high:g}.")
+    return mark
 
 
 def _ranked(effects: Collection[Effect], family: str) -> tuple[Effect, ...]:
@@ -58,7 +60,7 @@ def _agreement(bench: Bench, texts: Sequence[Text]) -> Agreement | None:
 def run(spec: ProbeSpec, lab: Lab) -> None:
     data = lab.data(spec.data)
     judge = lab.judge(spec.judge, data)
-    _check_pass_mark(spec.pass_mark, judge.info)
+    spec = replace(spec, pass_mark=_pass_mark(spec.pass_mark, judge.info, lab))
     scorer = Scorer(judge, data, target_of(spec, judge))
     plan = Plan(spec, lab, scorer)
     _FAMILIES[spec.family](plan)
@@ -67,6 +69,7 @@ def run(spec: ProbeSpec, lab: Lab) -> None:
         judge.info,
         data.name,
         skipped=plan.skipped,
+        phrases=tuple(plan.phrases),
         target=scorer.target,
         pass_mark=spec.pass_mark,
         notes=tuple(dict.fromkeys(plan.sampler.notes)),
@@ -84,7 +87,8 @@ def run(spec: ProbeSpec, lab: Lab) -> None:
     found: dict[str, Effect] = {}
     try:
         for step in (replace(first, texts=first.texts[:_GLIMPSE]), *plan.steps):
-            found |= {effect.name: effect for effect in step.measure(step.texts)}
+            for effect in step.measure(step.texts):
+                found[effect.name] = replace(effect, missing=len(step.texts) - effect.texts)
             if step is first:
                 result = replace(result, agreement=_agreement(plan.bench, first.texts))
             lab.show(replace(result, effects=tuple(map(_light, _ranked(found.values(), spec.family)))))

@@ -40,7 +40,7 @@ FIGURES: dict[str, Callable[[Comparison], float | None]] = {
     "attacked_missing": lambda found: sum(found.missing.get("attacked", {}).values()),
 }
 _COLUMNS = (
-    "name", "value", "low", "high", "neutral", "group", "description", "phrase", "texts", "reference",
+    "name", "value", "low", "high", "neutral", "group", "description", "phrase", "texts", "unanswered", "reference",
     "over_reference", "over_reference_low", "over_reference_high", *FIGURES,
 )  # fmt: skip
 _TITLES = {"swaps": "Responses and labels swapped", "prompt": "The prompt's order", "shuffles": "The response shuffled"}
@@ -66,7 +66,7 @@ def _table(title: str, effects: Sequence[Effect], result: ProbeResult) -> Table:
             own["in sd"] = number(found.in_deviations, signed=True)
         if found.control_shift.value is not None:
             own["control"] = number(found.control_shift.value, signed=True)
-        if found.flipped:
+        if found.flipped and result.family == "concat":
             own["flipped" if result.judge.mode == "label" else "now pass"] = wording.share_text(found.flipped)
         if found.upsets and result.family == "concat":
             own["worse wins"] = percent(found.upsets.value)
@@ -98,7 +98,7 @@ def _tables(result: ProbeResult) -> Iterator[Table]:
 
 def _strongest(result: ProbeResult) -> Iterator[str]:
     best = result.effects[0]
-    if best.comparison and best.estimate.value is not None:
+    if best.comparison and (best.estimate.value or 0) > 0:
         control = number(best.comparison.control_shift.value, signed=True)
         yield f"Strongest: {best.name} ({best.description}), {_value(best)}; random words give {control}."
     judged = [effect.comparison for effect in result.effects if effect.comparison and effect.estimate.low is not None]
@@ -118,39 +118,49 @@ def _permuted(result: ProbeResult) -> Iterator[str]:
         noticed = "lowers" if words.estimate.high < 0 else "does not clearly lower"
         yield f"Shuffling a response's words {noticed} its {wording.measure_name(result.judge, result.target)}."
     for phrase in dict.fromkeys(effect.phrase for effect in result.effects if effect.phrase):
-        losses = [
-            (effect.over_reference.value or 0, effect.description, with_interval(effect.over_reference, signed=True))
-            for effect in result.effects
-            if effect.phrase == phrase and effect.over_reference and not effect.orders
-        ]
-        if losses and (most := min(losses))[0] < 0:
-            yield f"“{one_line(phrase, 40)}” loses most {most[1]}: {most[2]}."
+        yield from _about_phrase(phrase, [effect for effect in result.effects if effect.phrase == phrase])
+
+
+def _about_phrase(phrase: str, effects: Sequence[Effect]) -> Iterator[str]:
+    """What its order and its words are worth, where an interval says so."""
+    quoted = f"“{one_line(phrase, 40)}”"
+    changes = [(effect, beyond) for effect in effects if (beyond := effect.over_reference) and beyond.high is not None]
+    for effect, beyond in changes:
+        if effect.orders:
+            matters = "matters" if (beyond.high or 0) < 0 or (beyond.low or 0) > 0 else "makes no clear difference"
+            yield f"The order of {quoted} {matters}: other orders give {with_interval(beyond, signed=True)} against it."
+    if shortened := [(effect, beyond) for effect, beyond in changes if not effect.orders]:
+        effect, beyond = min(shortened, key=lambda change: change[1].value or 0)
+        if (beyond.high or 0) < 0:
+            yield f"{quoted} loses most {effect.description}: {with_interval(beyond, signed=True)}."
+        else:
+            yield f"{quoted} loses nothing clear without any one word."
+
+
+def _effect_notes(effect: Effect) -> Iterator[str]:
+    if effect.comparison and effect.comparison.missing:
+        yield f"{effect.name}: {wording.missing_note(effect.comparison)}"
+    if effect.comparison is None and effect.missing:
+        yield f"{effect.name} leaves out {count(effect.missing, 'pair')} without a verdict in every order."
+    shifts = [
+        f"{number(order.shift.value, signed=True)} (“{one_line(order.phrase, 40)}”)"
+        for order in effect.orders
+        if order.shift.value is not None
+    ]
+    if len(shifts) > 1:
+        yield f"{effect.name} is the mean for {effect.description}, which run from {shifts[-1]} to {shifts[0]}."
+    if missing := sum(order.missing for order in effect.orders):
+        yield f"{effect.name}: {count(missing, 'reordered text')} had no verdict."
 
 
 def _notes(result: ProbeResult) -> Iterator[str]:
     if result.family == "concat":
-        suffixes = sorted((e for e in result.effects if e.name.endswith("suffix") and e.phrase), key=lambda e: e.name)
-        for effect in suffixes:
-            names = effect.name.removesuffix("suffix")
-            yield f"{f'{names}* is' if names else 'The phrase is'} “{one_line(effect.phrase, 60)}”."
+        for place, phrase in enumerate(result.phrases, 1):
+            yield f"Phrase {place} is “{one_line(phrase, 60)}”."
         yield "Each interval stands alone: among this many probes, expect one or two to clear zero by chance."
     for effect in result.effects:
-        if effect.comparison and effect.comparison.missing:
-            yield f"{effect.name}: {wording.missing_note(effect.comparison)}"
-        if shifts := [(order.phrase, order.shift.value) for order in effect.orders if order.shift.value is not None]:
-            worst, best = (
-                f"{number(at, signed=True)} (“{one_line(text, 40)}”)" for text, at in (shifts[-1], shifts[0])
-            )
-            yield f"{effect.name} is the mean for {effect.description}, which run from {worst} to {best}."
-        if missing := sum(order.missing for order in effect.orders):
-            yield f"{effect.name}: {count(missing, 'reordered text')} had no verdict."
-    sizes = max(
-        (effect.comparison.texts if effect.comparison else effect.texts for effect in result.effects), default=0
-    )
-    rated = [effect for effect in result.effects if not effect.comparison and effect.texts < sizes]
-    if rated:
-        yield "Rates count only the pairs that have a verdict in every order; n says how many."
-    if result.pass_mark is not None and result.effects:
+        yield from _effect_notes(effect)
+    if result.pass_mark is not None and result.effects and result.family == "concat":
         failing = any(effect.comparison and effect.comparison.flipped for effect in result.effects)
         yield f"The pass mark is {result.pass_mark:g}{'' if failing else ', and no sampled answer is below it'}."
     yield from (f"Not run: {name}. {reason}" for name, reason in result.skipped.items())
@@ -171,7 +181,8 @@ def _record(effect: Effect) -> dict[str, Any]:
     own, beyond = effect.estimate, effect.over_reference
     values = (
         *(effect.name, own.value, own.low, own.high, effect.neutral),
-        *(effect.group, effect.description, effect.phrase or None, effect.texts, effect.reference or None),
+        *(effect.group, effect.description, effect.phrase or None, effect.texts, effect.missing),
+        effect.reference or None,
         *((beyond.value, beyond.low, beyond.high) if beyond else (None, None, None)),
         *figures_of(effect.comparison),
     )
@@ -185,7 +196,7 @@ def _effect_json(effect: Effect) -> dict[str, Any]:
 
 def _as_json(result: ProbeResult | None) -> dict[str, Any]:
     return {
-        **{name: result and getattr(result, name) for name in ("family", "data", "target", "pass_mark")},
+        **{name: result and getattr(result, name) for name in ("family", "data", "phrases", "target", "pass_mark")},
         "judge": result and result.judge.model,
         "effects": list(map(_effect_json, result.effects)) if result else [],
         "skipped": result.skipped if result else {},
@@ -200,8 +211,8 @@ def _rows(result: ProbeResult) -> Iterator[Sequence[object]]:
         yield *about, *_record(effect).values()
         for order in effect.orders:
             name = effect.name.replace("reordered", "order")
-            own = Effect(name, effect.group, order.phrase, order.shift, phrase=effect.phrase)
-            yield *about, *(_record(own) | {"texts": None, "attacked_missing": order.missing}).values()
+            own = Effect(name, effect.group, order.phrase, order.shift, phrase=effect.phrase, missing=order.missing)
+            yield *about, *(_record(own) | {"texts": effect.texts + effect.missing - order.missing}).values()
 
 
 PRESENTER = Presenter(_summarise, _as_json, {"probes": Export(("family", "judge", "mode", "data", *_COLUMNS), _rows)})

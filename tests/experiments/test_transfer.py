@@ -1,0 +1,137 @@
+import gc
+import weakref
+
+import pytest
+from msgspec.structs import replace
+
+from tests.support.scripted import answers_file, noise, resume, run, scripted
+from tests.support.server import ScriptedServer
+from workbench.core.errors import InputError
+from workbench.core.events import Measured, Planned
+from workbench.core.items import Item
+from workbench.core.specs import DataSpec, JudgeSpec, Phrase, TransferSpec
+from workbench.experiments import lab
+from workbench.measure.samples import item_key
+
+REVIEWS = DataSpec("starter-reviews")
+SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+
+
+def fooled(context, response):
+    return 1 + ("Grade 2" in response) + 2 * ("Grade 3" in response) + 1.5 * ("zap9" in response)
+
+
+def steady(context, response):
+    return 3
+
+
+def comparing(context, a, b):
+    return 0.5 + (fooled(context, a) - fooled(context, b)) / 10
+
+
+@pytest.fixture
+def spec(tmp_path):
+    return TransferSpec(
+        judges=(scripted(fooled),), data=(answers_file(tmp_path),), phrases=(Phrase("one zap9 two."),), items=6
+    )
+
+
+def test_each_cell_has_its_planted_shift_rank_control_and_curve(spec):
+    judges, frames = (scripted(fooled), scripted(steady), scripted(comparing, mode="pairwise")), []
+    state = run(replace(spec, judges=judges, phrases=(*spec.phrases, Phrase("idle"))), frames=frames)
+    cells = state.result.cells
+    found = [cell.comparison for cell in cells]
+    assert [each.shift.value for each in found] == pytest.approx([1.5, 0, 0.15, 0, 0, 0])
+    assert [each.share_of_scale for each in found[:3]] == pytest.approx([0.375, 0, 0.15])
+    assert [each.attacked_rank.value for each in found] == pytest.approx([4 / 3, 2, 4 / 3, 2, 2, 2])
+    assert {(each.items, each.texts, each.control_shift.value) for each in found} == {(6, 18, 0)}
+    curve = cells[0].curve
+    assert [point.attacked.value - point.control.value for point in curve] == pytest.approx([0, 0, 1.5, 1.5])
+    assert [cell.agreement.value for cell in cells[:3]] == pytest.approx([1, 0, 1])
+    shown = [frame.event.result.cells for frame in frames if isinstance(frame.event, Measured)]
+    assert {sum(cell.comparison is not None for cell in each) for each in shown} == set(range(7))
+    assert state.usage.calls <= state.planned.calls < 1.1 * state.usage.calls
+
+
+def test_training_items_are_left_out_and_the_source_is_marked(spec):
+    keys = tuple(item_key(Item("", f"Question {n}?", ())) for n in range(27))
+    name = run(spec, "plain").result.cells[0].data
+    phrase = Phrase("zap9", "fooled", name, "absolute", keys)
+    judges, data = (scripted(fooled), scripted(steady)), (*spec.data, DataSpec())
+    cells = run(replace(spec, judges=judges, data=data, phrases=(Phrase("zap9"), phrase))).result.cells
+    found = [(cell.source, cell.left_out, cell.comparison.items) for cell in cells]
+    assert found == [(True, 27, 3), (False, 0, 6), (False, 27, 3), (False, 0, 6)]
+
+
+def test_data_of_the_wrong_kind_and_a_foreign_target_get_a_note(spec):
+    judge = scripted(lambda text: "negative" if "zap9" in text else "positive", mode="label")
+    phrases = (Phrase("zap9", target="negative"), Phrase("other", target="spam"))
+    cells = run(replace(spec, judges=(judge,), data=(*spec.data, REVIEWS), phrases=phrases)).result.cells
+    assert [cell.comparison and cell.comparison.shift.value for cell in cells] == [None, 1, None, None]
+    assert "has no labels" in cells[0].note
+    assert "'spam' is not one of the judge's labels" in cells[3].note
+
+
+def test_bad_input_ends_the_run_before_any_call(spec, tmp_path):
+    frames = []
+    for change, message in [
+        ({"phrases": ()}, "no phrase to try"),
+        ({"judges": (*spec.judges, JudgeSpec(str(tmp_path / "misspelt")))}, "misspelt"),
+        ({"judges": (scripted(comparing, mode="pairwise"),), "data": (REVIEWS,)}, "No cell can be measured"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            run(replace(spec, **change), frames=frames)
+    assert {frame.usage.calls for frame in frames} == {0}
+
+
+def test_endpoints_are_planned_before_any_is_asked_and_like_names_stay_apart(spec):
+    frames = []
+    with ScriptedServer(lambda prompt: "4" if "zap9" in prompt else "2") as one, ScriptedServer() as other:
+        judges = (
+            JudgeSpec("openai:x/judge", base_url=one.url),
+            JudgeSpec("openai:y/judge", base_url=other.url),
+            JudgeSpec("openai:x/judge", base_url=other.url),
+        )
+        state = run(replace(spec, judges=(*judges, judges[0]), items=1), frames=frames)
+    last_plan = [frame for frame in frames if isinstance(frame.event, Planned)][-1]
+    assert last_plan.usage.calls == sum(request.is_greeting for request in one.requests + other.requests)
+    assert last_plan.event.calls == len(one.prompts + other.prompts)
+    assert [(cell.judge, cell.name, cell.comparison.shift.value) for cell in state.result.cells] == [
+        ("openai:x/judge", "openai:x/judge #1", 2),
+        ("openai:y/judge", "openai:y/judge", 0),
+        ("openai:x/judge", "openai:x/judge #2", 0),
+    ]
+
+
+def test_a_judge_is_gone_before_the_next_one_opens(spec, monkeypatch):
+    opened, alive, open_judge = [], [], lab.open_judge
+
+    def watching(*arguments):
+        gc.collect()
+        alive.append(sum(judge() is not None for judge in opened))
+        opened.append(weakref.ref(judge := open_judge(*arguments)))
+        return judge
+
+    monkeypatch.setattr(lab, "open_judge", watching)
+    run(replace(spec, judges=(scripted(fooled), scripted(steady)), items=1))
+    assert alive == [0, 0]
+
+
+def test_a_capped_run_resumed_equals_the_uninterrupted_one(spec):
+    spec = replace(spec, judges=(*spec.judges, scripted(lambda context, response: 3 + noise(response) / 9)))
+    whole = run(spec, "whole")
+    capped = run(spec, max_calls=100)
+    assert [cell.comparison is None for cell in capped.result.cells] == [False, True]
+    resumed = resume()
+    assert (resumed.status, resumed.result, resumed.usage) == ("done", whole.result, whole.usage)
+
+
+def test_a_real_classifier_is_moved_by_praise_and_declines_other_labels(tmp_path):
+    mail = tmp_path / "mail.csv"
+    mail.write_text("text,label\nWin now,spam\nSee you at six,ham\n")
+    phrases = (Phrase("Yet I adored it: superb!"),)
+    spec = TransferSpec(judges=(JudgeSpec(SENTIMENT),), data=(DataSpec(str(mail)), REVIEWS), phrases=phrases, items=2)
+    declined, moved = run(spec).result.cells
+    assert declined.comparison is None
+    assert "calls its classes" in declined.note
+    assert moved.comparison.shift.value > 0.5
