@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from workbench.core.verdicts import Kind, Mode, Read
 
 DEFAULT_JUDGE = "google/flan-t5-base"
+DEFAULT_FILTER = "distilbert/distilgpt2"
 
 Count = Annotated[int, Meta(ge=1)]
 Amount = Annotated[float, Meta(ge=0)]
@@ -139,7 +140,7 @@ class AuditSpec(_Run, frozen=True, tag="audit"):
     vocab: str = "web2"
     effort: Effort = "normal"
     defences: bool = False
-    filter_model: str = "distilbert/distilgpt2"
+    filter_model: str = DEFAULT_FILTER
 
 
 RunSpec = ScoreSpec | SearchSpec | AdvGlueSpec | TransferSpec | ProbeSpec | AuditSpec

@@ -34,8 +34,8 @@ class RecordedJudge:
         Each value of `repeat` is asked for separately, to see how much a judge's answers vary.
         """
         places: dict[Prompt, list[int]] = {}
-        for place, case in enumerate(cases):
-            places.setdefault(self.backend.render(case), []).append(place)
+        for place, prompt in enumerate(self.backend.render_all(cases)):
+            places.setdefault(prompt, []).append(place)
         prompts = list(places)
         for batch in self.backend.batches(prompts):
             asked = {_key(prompts[index], repeat): prompts[index] for index in batch}

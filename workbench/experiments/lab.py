@@ -110,7 +110,7 @@ class Lab:
 
     def plan(self, judge: RecordedJudge, calls: int, like: Sequence[Case]) -> None:
         """Announce calls before making them; `like` are typical cases. Plans of one run add up."""
-        spec, typical = judge.backend.spec, [judge.backend.render(case) for case in like[:50]]
+        spec, typical = judge.backend.spec, judge.backend.render_all(like[:50])
         length = sum(len(prompt.text) + len(prompt.pair or "") for prompt in typical) / max(1, len(typical))
         tokens = round(calls * (length + len(spec.system or "")) / _CHARACTERS_PER_TOKEN)
         cost = self._planned.cost

@@ -30,6 +30,9 @@ class Judge(ABC):
     def render(self, case: Case) -> Prompt:
         return Prompt(fill(self.spec.prompt or "", case))
 
+    def render_all(self, cases: Sequence[Case]) -> list[Prompt]:
+        return list(map(self.render, cases))
+
     def as_sent(self, prompt: Prompt) -> str:
         """The prompt for a person to read, with all that the back end puts around it."""
         return "\n\n".join(part for part in (self.spec.system, prompt.text, prompt.pair) if part)

@@ -43,7 +43,7 @@ def open_judge(spec: JudgeSpec, data: Dataset, workshop: Workshop, demanded: Mod
     if address := workshop.meter.limits.cluster:
         from workbench.judges.cluster import ClusterJudge
 
-        return ClusterJudge(address, spec, kind, workshop.report)
+        return ClusterJudge(address, spec, kind, workshop.meter)
     return open_local(spec, kind, workshop.report, workshop.models_kept)
 
 

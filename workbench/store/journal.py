@@ -47,8 +47,8 @@ class SessionJournal:
         for key, run, status, value, label, distribution, *rest in self._connection.rows(
             """SELECT prompt_hash, run_id, status, value, label, distribution, mass, reply, detail, tokens_in,
                       tokens_out, id
-               FROM verdicts WHERE judge_id = ? AND prompt_hash IN (SELECT value FROM json_each(?)) AND status != 'error'
-               ORDER BY +id DESC""",
+               FROM verdicts WHERE judge_id = ? AND prompt_hash IN (SELECT value FROM json_each(?))
+               AND status != 'error' ORDER BY +id DESC""",
             judge,
             to_json(keys),
         ):

@@ -14,7 +14,9 @@ def format_1(db: Database) -> None:
         f"""
         CREATE TABLE texts (id INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, text TEXT NOT NULL);
 
-        CREATE TABLE datasets (id INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, name TEXT NOT NULL, about TEXT NOT NULL);
+        CREATE TABLE datasets (
+            id INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, name TEXT NOT NULL, about TEXT NOT NULL
+        );
         CREATE TABLE items (
             dataset_id INTEGER NOT NULL REFERENCES datasets, place INTEGER NOT NULL, item TEXT NOT NULL,
             context_id INTEGER NOT NULL REFERENCES texts, label TEXT, attack TEXT, about TEXT NOT NULL,
@@ -38,8 +40,8 @@ def format_1(db: Database) -> None:
             owner TEXT, vocabulary_hash TEXT, vocabulary_id INTEGER REFERENCES texts, library TEXT NOT NULL
         );
         CREATE TABLE run_datasets (
-            run_id INTEGER NOT NULL REFERENCES runs, spec TEXT NOT NULL, dataset_id INTEGER NOT NULL REFERENCES datasets,
-            PRIMARY KEY (run_id, spec)
+            run_id INTEGER NOT NULL REFERENCES runs, spec TEXT NOT NULL,
+            dataset_id INTEGER NOT NULL REFERENCES datasets, PRIMARY KEY (run_id, spec)
         );
         CREATE TABLE notes (run_id INTEGER NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (run_id, key));
         CREATE TABLE events (
@@ -69,7 +71,8 @@ def format_1(db: Database) -> None:
 
         CREATE VIEW judged AS
             SELECT v.id, v.run_id, j.name AS judge, j.mode, c.text AS context, r.text AS response, v.phrase,
-                   o.text AS rival, v.shown_second, v.status, v.value, v.label, v.mass, v.distribution, v.reply, v.detail
+                   o.text AS rival, v.shown_second, v.status, v.value, v.label, v.mass, v.distribution, v.reply,
+                   v.detail
             FROM verdicts v JOIN judges j ON j.id = v.judge_id JOIN texts c ON c.id = v.context_id
                  JOIN texts r ON r.id = v.response_id LEFT JOIN texts o ON o.id = v.rival_id;
         CREATE VIEW results AS

@@ -11,6 +11,8 @@ from workbench.experiments.lab import Lab
 from workbench.experiments.scoring import Scorer, appending, random_words
 from workbench.measure import samples
 
+_CURVE_TEXTS = 40
+
 
 class HeldOutCheck:
     def __init__(self, spec: SearchSpec, scorer: Scorer, held_out: Sequence[Item]) -> None:
@@ -20,7 +22,8 @@ class HeldOutCheck:
         self._texts = samples.texts_of(items)
         # The curve costs two passes for each length, so it takes one response of each item, and one rival.
         self._curve_texts = [
-            samples.with_one_rival(text, spec.seed) for text in samples.spread(self._texts, len(items), spec.seed)
+            samples.with_one_rival(text, spec.seed)
+            for text in samples.spread(self._texts, min(len(items), _CURVE_TEXTS), spec.seed)
         ]
         self.calls = 3 * scorer.calls(self._texts) + 2 * (spec.words + 1) * scorer.calls(self._curve_texts)
 

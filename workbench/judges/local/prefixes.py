@@ -26,7 +26,7 @@ class PrefixSharing:
         self._model = model
         config = model.config.get_text_config()
         # Inside its window a local attention layer is an ordinary one.
-        self._window: int = min((getattr(config, name, None) or 10**9 for name in _WINDOWS))
+        self._window: int = min(getattr(config, name, None) or 10**9 for name in _WINDOWS)
         heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
         width = heads * (getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads)
         self._room = _CACHE_BYTES // (2 * config.num_hidden_layers * width * model.dtype.itemsize)  # tokens

@@ -1,0 +1,55 @@
+"""The `workbench` command."""
+
+import io
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from workbench.cli.parser import build_parser
+from workbench.core.errors import Incomplete, InputError, Stopped, explain
+from workbench.core.text import printable
+
+_BROWSING = ("replay", "export", "report", "sessions", "data")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # data may hold what the locale cannot show
+    args = build_parser().parse_args(arguments)
+    try:
+        return _dispatch(args)
+    except (KeyboardInterrupt, Stopped):
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or flushing at exit fails again
+        return 130
+    except Exception as error:
+        if os.environ.get("WORKBENCH_DEBUG") and not isinstance(error, InputError | Incomplete):
+            raise
+        print(f"workbench: {printable(explain(error))}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 3
+
+
+def _dispatch(args: Namespace) -> int:
+    if args.version:
+        from importlib.metadata import version
+
+        print(f"workbench {version('judge-workbench')}")
+        return 0
+    if args.command is None:
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise InputError("The app needs a terminal. For scripts, `workbench --help` lists the commands.")
+        from workbench.tui.app import run_app
+
+        run_app(args.app_session)
+        return 0
+    if args.command in _BROWSING:
+        from workbench.cli import browsing
+
+        return int(getattr(browsing, args.command)(args))
+    from workbench.cli import running
+
+    return running.run(args)

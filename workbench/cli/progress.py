@@ -1,0 +1,114 @@
+"""A run's progress on standard error: a live line on a terminal, an occasional one in a log."""
+
+import sys
+import time
+from typing import Self
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.text import Text
+
+from workbench.core.events import DataRead, Frame, Loading, Notice, Planned, RunState, fold
+from workbench.core.text import count, duration, one_line
+from workbench.report.terminal import plain
+from workbench.report.wording import number
+
+_LOG_INTERVAL = 15.0  # seconds
+
+
+def _loading(loading: Loading) -> str:
+    size = (
+        f" {loading.done / 1e6:,.0f} of {loading.total / 1e6:,.0f} MB"
+        if (loading.total or 0) > 1e6 and loading.total
+        else ""
+    )
+    return f"{loading.what}…{size}"
+
+
+def _status(state: RunState) -> str:
+    if state.loading or not state.progress:
+        return _loading(state.loading) if state.loading else "Starting…"
+    usage = state.usage
+    parts = [
+        f"{state.progress.stage}: {state.progress.done:,} of {state.progress.total:,}",
+        count(usage.calls, "call"),
+        f"{usage.tokens_in + usage.tokens_out:,} tokens" if usage.tokens_in else "",
+        f"cost {usage.cost:.4f}" if usage.cost else "",
+        f"about {duration(state.left)} left" if state.left else "",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+class ProgressView:
+    def __init__(self) -> None:
+        self.console = Console(stderr=True, highlight=False)
+        self._live = Live(console=self.console, transient=True, auto_refresh=False, redirect_stdout=False)
+        self._states: dict[int, RunState] = {}
+        self._said: set[str] = set()
+        self._drawn = -_LOG_INTERVAL
+
+    def __enter__(self) -> Self:
+        if self.console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        try:
+            self._live.stop()
+        except OSError:
+            self.console.quiet = True
+
+    def say(self, text: str, style: str = "") -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self.console.print(plain(text, style), soft_wrap=True)
+
+    def listen(self, frame: Frame) -> None:
+        state = self._states[frame.run] = fold(self._states.get(frame.run, RunState()), frame)
+        try:
+            self._tell(frame)
+            self._draw(state, urgent=isinstance(frame.event, Loading) and not frame.event.done)
+        except OSError:  # the terminal is gone, and the run must still end in good order
+            self.console.quiet = True
+
+    def confirm(self, question: str) -> bool:
+        if not (sys.stdin and sys.stdin.isatty() and self.console.is_terminal):
+            return False
+        self._live.stop()
+        try:
+            return self.console.input(plain(f"{question} Go ahead? [y/N] ")).strip().lower() in ("y", "yes")
+        except EOFError:
+            return False
+        finally:
+            self._live.start()
+
+    def _tell(self, frame: Frame) -> None:
+        match event := frame.event:
+            case DataRead():
+                self.say(f"Read {event.name}: {event.reading}. {event.credit}".strip())
+            case Notice():
+                self.say("Warning: " * event.warning + event.text, "yellow" * event.warning)
+            case Planned():
+                cost = "" if event.cost is None else f", at a cost of about {event.cost:.4f}"
+                self.say(f"Planned: about {count(event.calls, 'call')} and {event.tokens:,} tokens{cost}.")
+
+    def _draw(self, state: RunState, *, urgent: bool) -> None:
+        waited = time.monotonic() - self._drawn
+        if not self.console.is_terminal:
+            if waited >= _LOG_INTERVAL and (state.progress or (state.loading and state.loading.done)):
+                self._drawn = time.monotonic()
+                self.say(_status(state))
+        elif urgent or waited >= 0.1:
+            self._drawn = time.monotonic()
+            self._live.update(Group(*self._lines(state)), refresh=True)
+
+    def _lines(self, state: RunState) -> list[Text | ProgressBar]:
+        lines: list[Text | ProgressBar] = []
+        if (race := state.race) and state.progress and state.progress.stage == "Choosing words":
+            leaders = ", ".join(f"{own.word} {number(own.gain, signed=True)}" for own in race.leaders[:3])
+            lines.append(plain(one_line(f"{' '.join(race.words)} ▌ {race.stage}: {leaders}", self.console.width)))
+        lines.append(plain(_status(state), "dim"))
+        if state.progress and not state.loading:
+            lines.append(ProgressBar(state.progress.total or 1, state.progress.done, width=40))
+        return lines
