@@ -27,6 +27,7 @@ class Resume(_Message, frozen=True):
 class Try(_Message, frozen=True):
     trial: Trial
     session: str | None
+    limits: Limits = Limits()
 
 
 class Stop(_Message, frozen=True):

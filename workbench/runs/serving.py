@@ -10,7 +10,6 @@ import msgspec
 
 from workbench.core.control import Control
 from workbench.core.errors import Stopped, explain
-from workbench.core.specs import Limits
 from workbench.runs import messages as m
 
 
@@ -42,7 +41,7 @@ class _Server:
         from workbench.runs.recording import Invocation
 
         invocation = Invocation(
-            Limits() if isinstance(job, m.Try) else job.limits,
+            job.limits,
             control,
             listen=lambda frame: self._send(m.Happened(frame)),
             confirm=lambda question: self._confirm(question, control),

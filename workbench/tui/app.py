@@ -1,0 +1,244 @@
+"""The app: a title, eight tabs, the state of the run, and the keys."""
+
+import sys
+from collections.abc import Iterable
+from functools import partial
+from importlib import import_module, resources
+from pathlib import Path
+from typing import Any
+
+from textual.app import App, ComposeResult, SystemCommand
+from textual.binding import Binding
+from textual.containers import Container
+from textual.content import Content
+from textual.screen import Screen
+
+from workbench.core.errors import InputError, WorkbenchError
+from workbench.core.events import RunState
+from workbench.judges.base import short_name
+from workbench.report.wording import judge_line
+from workbench.store import locations
+from workbench.tui import guide, themes
+from workbench.tui.archive import slot_of
+from workbench.tui.desk import Desk
+from workbench.tui.dialogs.basic import Confirm, Reader, flow
+from workbench.tui.panes.base import GoTo, OpenRun, Pane, RunPane
+from workbench.tui.plan import Plan
+from workbench.tui.widgets.bars import KeyBar, TabBar
+from workbench.tui.widgets.drawn import Drawn
+from workbench.tui.widgets.marks import MUTED, line, spread, text
+from workbench.tui.widgets.status import StatusLine
+
+# Each tab is the class NamePane of the module panes.name, and shows the runs of these slots.
+TABS = {
+    "Setup": ("score",),
+    "Search": ("search",),
+    "Transfer": ("transfer",),
+    "Probes": ("concat", "permute"),
+    "AdvGLUE": ("advglue",),
+    "Playground": (),
+    "Audit": ("audit",),
+    "Sessions": (),
+}
+_TICK = 0.1  # seconds; however fast events come, the screen is drawn no more often
+_SWITCH_INTERVAL = 0.001  # seconds that a thread which reads a file may keep a key waiting, each time
+
+
+def _tab_of(slot: str) -> str:
+    return next(tab for tab, slots in TABS.items() if slot in slots)
+
+
+class Workbench(App[None]):
+    TITLE = "Workbench"
+    CSS = resources.files(__package__).joinpath("styles.tcss").read_text(encoding="utf-8")
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]
+    BINDINGS = [
+        Binding("space", "pause", "Pause", tooltip="Pause the run"),
+        Binding("space", "go_on", "Go on", tooltip="Go on with a paused run"),
+        Binding("x", "stop", "Stop", tooltip="Stop the run; it can be continued later"),
+        *(Binding(str(number), f"tab({tab!r})", show=False) for number, tab in enumerate(TABS, 1)),
+        Binding("f1,question_mark", "help", "Help", key_display="F1", tooltip="Show the help for this tab"),
+        Binding("f2", "light", key_display="F2", show=False, tooltip="Switch between the dark and the light theme"),
+        Binding("ctrl+q", "quit", "Quit", priority=True, tooltip="Quit; a run in progress can be continued later"),
+    ]
+
+    def __init__(self, session: Path | None = None, opening: OpenRun | None = None, plan: Plan | None = None) -> None:
+        super().__init__()
+        self.desk = Desk(plan)
+        self.desk.session = session
+        self.tab = "Setup"
+        self._opening = opening
+        self._panes = {self.tab: self._pane_for(self.tab)}
+        self._body = Container(self.pane, id="body")
+        self._heading, self._tabs, self._status = Drawn(self._title_line, id="title"), TabBar(list(TABS)), StatusLine()
+        self._stale = False
+        for theme in (themes.DARK, themes.LIGHT):
+            self.register_theme(theme)
+        self.theme = themes.chosen()
+        self.animation_level = "none"
+
+    @property
+    def pane(self) -> Pane:
+        return self._panes[self.tab]
+
+    def _pane_for(self, tab: str) -> Pane:
+        pane: Pane = getattr(import_module(f"workbench.tui.panes.{tab.lower()}"), f"{tab}Pane")(self.desk)
+        return pane
+
+    def compose(self) -> ComposeResult:
+        yield from (self._heading, self._tabs, self._body, self._status, KeyBar())
+
+    def on_mount(self) -> None:
+        self.desk.changed = self._changed
+        self.pane.enter()
+        self.set_interval(_TICK, self._poll)
+        if self._opening:
+            self.call_after_refresh(self.post_message, self._opening)
+
+    def on_unmount(self) -> None:
+        self.desk.close()
+
+    # Following the desk
+
+    def _poll(self) -> None:
+        try:
+            self.desk.poll()
+        except WorkbenchError as error:
+            self.push_screen(Reader("The replay cannot go on", text(str(error))))
+        if question := self.desk.question:
+            self.desk.question = None
+            self.push_screen(Confirm("Go ahead?", question, "Go ahead"), lambda yes: self.desk.answer(bool(yes)))
+
+    def _changed(self) -> None:
+        if not self._stale:
+            self._stale = True
+            self.call_later(self._redraw)
+
+    def _redraw(self) -> None:
+        self._stale = False
+        desk, pane = self.desk, self.pane
+        if not pane.is_attached:  # the app is closing
+            return
+        pane.redraw()
+        self._heading.refresh()
+        self._tabs.show(self.tab, _tab_of(desk.job.slot) if desk.job else None)
+        state = pane.state
+        if isinstance(pane, RunPane) and pane.replay:
+            self._status.show_replay(pane.replay)
+        elif desk.job:
+            self._status.show_live(desk.states[desk.job.active], desk.job)
+        elif state:
+            self._status.show_ended(state)
+        self._status.display = bool(desk.job or state)
+        pane.screen.refresh_bindings()
+
+    def _title_line(self, width: int, _: int) -> Content:
+        desk, state = self.desk, self.pane.state
+        session = f" · {desk.session.stem}{' (read-only)' * desk.read_only}" if desk.session else ""
+        subject = _subject(state) if state else f"{short_name(desk.plan.judge)} · {Path(desk.plan.data.source).name}"
+        left = line("Workbench", "bold") + text(session, MUTED)
+        return spread(
+            left, line(subject, MUTED).truncate(max(width // 2, width - left.cell_length - 2), ellipsis=True), width
+        )
+
+    # Tabs
+
+    async def action_tab(self, tab: str) -> None:
+        if self.screen is not self.pane.screen:
+            return
+        with self.batch_update():
+            if tab not in self._panes:
+                await self._body.mount(self._panes.setdefault(tab, self._pane_for(tab)))
+            self.tab = tab
+            for name, pane in self._panes.items():
+                pane.display = name == tab
+            self.pane.enter()
+            self._redraw()
+
+    async def on_go_to(self, wish: GoTo) -> None:
+        await self.action_tab(wish.tab)
+        if wish.phrase:
+            self.pane.receive(wish.phrase)
+        if wish.start and isinstance(self.pane, RunPane):
+            self.pane.action_start()
+
+    @flow
+    async def on_open_run(self, wish: OpenRun) -> None:
+        desk = self.desk
+        state = await desk.open(wish.session, wish.run)
+        if state is None or state.spec is None:
+            if wish.then != "show":
+                raise InputError(f"{wish.session.stem} has no runs.")
+            return
+        if wish.then == "replay":
+            desk.begin_replay(state.run)
+        elif wish.then == "resume":
+            desk.resume(state.run)
+        await self.action_tab(_tab_of(slot := slot_of(state.spec)))
+        self.pane.reveal(slot)
+
+    # Keys
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        job = self.desk.job
+        working = job is not None and not job.stopping
+        paused = job is not None and job.paused
+        return {"pause": working and not paused, "go_on": working and paused, "stop": working}.get(action, True)
+
+    def action_pause(self) -> None:
+        self.desk.pause()
+
+    action_go_on = action_pause
+
+    def action_stop(self) -> None:
+        self.desk.stop()
+
+    def action_help(self) -> None:
+        self.push_screen(Reader(f"Help: {self.tab}", guide.help_page(self.pane), large=True))
+
+    def action_light(self) -> None:
+        self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
+        themes.remember(self.theme)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        if screen is not self.pane.screen:
+            return
+        for node in (self.pane, self):
+            for binding in guide.described(node):
+                if node.check_action(binding.action.partition("(")[0], ()):
+                    run = partial(self.run_action, binding.action, node)
+                    yield SystemCommand(binding.tooltip, f"key: {guide.first_key(node, binding)}", run)
+        for number, tab in enumerate(TABS, 1):
+            yield SystemCommand(f"Go to {tab}", f"key: {number}", partial(self.action_tab, tab))
+
+    def _fatal_error(self) -> None:
+        """As Textual's own, but without the local variables, which may hold keys or private data."""
+        from rich.traceback import Traceback
+
+        self.panic(Traceback(show_locals=False))
+
+
+def _subject(state: RunState) -> str:
+    judges = [judge_line(state.judges[0])] if len(state.judges) == 1 else [judge.name for judge in state.judges]
+    return " · ".join(filter(None, (", ".join(judges), ", ".join(data.name for data in state.data))))
+
+
+def run_app(session: str | None = None, replay: bool = False, run: int | None = None) -> None:
+    """Open the app. A session that exists is shown and added to; with `replay`, one of its runs is played."""
+    path = opening = None
+    if session is not None:
+        try:
+            opening = OpenRun(locations.existing(session), run, "replay" if replay else "show")
+        except InputError:
+            if replay:
+                raise
+            path = locations.path_of(session)
+    sys.setswitchinterval(_SWITCH_INTERVAL)
+    app = Workbench(path, opening)
+    try:
+        app.run()
+    finally:
+        app.desk.close()
+    if app.return_code:
+        raise SystemExit(app.return_code)

@@ -1,0 +1,73 @@
+"""The app's reads and writes of session files. They block, and import pandas, so none runs on the UI thread."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from workbench.core.events import RunState
+from workbench.core.specs import Phrase, ProbeSpec, RunSpec, kind_of
+
+if TYPE_CHECKING:
+    from workbench.runs.library import Listed
+
+REPORT = "report"
+
+
+class Opened(Struct, frozen=True):
+    states: tuple[RunState, ...]  # where two share a slot, the later one is shown
+    phrases: tuple[tuple[int | None, Phrase], ...]
+    run: int | None
+
+
+def slot_of(spec: RunSpec) -> str:
+    """The place on screen where a run is shown: its kind, but each family of probes has its own."""
+    return spec.family if isinstance(spec, ProbeSpec) else kind_of(spec)
+
+
+def read(path: Path, run: int | None) -> Opened:
+    """A run (by default the last) with its parts, and the last run of every other slot."""
+    from workbench.store.session import Session
+
+    with Session(path) as session:
+        records = session.runs()
+        chosen = session.run(run) if records or run else None
+        latest = {slot_of(record.spec): record for record in sorted(records, key=lambda r: r.parent is None)}
+        parts = [record for record in records if chosen and record.parent == chosen.id]
+        wanted = [*latest.values(), *(parts if run else ()), *([chosen] if chosen else ())]
+        return Opened(
+            tuple(session.state(record.id) for record in wanted),
+            tuple(session.phrases()),
+            chosen.id if chosen else None,
+        )
+
+
+def listing(current: Path | None) -> "list[Listed]":
+    """Every session, with the current one even if it lies elsewhere."""
+    from workbench.runs import library
+
+    found = library.list_sessions()
+    if current and current.exists() and all(listed.path != current for listed in found):
+        found.insert(0, library.describe(current))
+    return found
+
+
+def save_phrase(path: Path, phrase: Phrase) -> None:
+    from workbench.store.session import Session
+
+    with Session(path, write=True) as session:
+        session.save_phrase(phrase)
+
+
+def export(path: Path, what: str, target: Path, run: int | None, *, redacted: bool) -> int | None:
+    """Returns the number of rows written, or None for the report."""
+    from workbench.report.exports import export_csv
+    from workbench.store.session import Session
+
+    with Session(path) as session:
+        if what != REPORT:
+            return export_csv(session, what, target, run, redacted=redacted)
+        from workbench.report.html import write_report
+
+        write_report(session, target, run, redacted=redacted)
+        return None

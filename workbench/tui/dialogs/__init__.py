@@ -1,0 +1,1 @@
+"""Private: the windows that open over a tab."""

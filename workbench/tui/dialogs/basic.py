@@ -1,0 +1,135 @@
+"""The frame that dialogs share, and the three small ones: read, confirm, type."""
+
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.dom import DOMNode
+from textual.screen import ModalScreen
+from textual.widget import Widget
+from textual.widgets import Button, Input
+
+from workbench.core.errors import explain
+from workbench.core.text import one_line
+from workbench.tui.widgets.drawn import Note, Page, Part
+from workbench.tui.widgets.marks import MUTED, line, problem, text
+
+P = ParamSpec("P")
+Node = TypeVar("Node", bound=DOMNode)
+
+
+def flow(steps: Callable[Concatenate[Node, P], Coroutine[Any, Any, None]]) -> Callable[Concatenate[Node, P], None]:
+    """Makes an action that may wait for dialogs and threads. If it fails, that is said, and the app lives on."""
+
+    @wraps(steps)
+    def start(node: Node, /, *args: P.args, **kwargs: P.kwargs) -> None:
+        async def guarded() -> None:
+            try:
+                await steps(node, *args, **kwargs)
+            except Exception as error:
+                if isinstance(node, Dialog):
+                    node.complain(explain(error))
+                else:
+                    node.app.push_screen(Reader("That did not work", text(explain(error))))
+
+        node.run_worker(guarded)  # type: ignore[arg-type]
+
+    return start
+
+
+class Dialog(ModalScreen[bool]):
+    """Dismissed with True if something was done. Each button names a key that does the same."""
+
+    BINDINGS = [Binding("escape", "cancel", show=False)]
+    BUTTONS: tuple[tuple[str, str, str], ...] = (("enter", "OK", "accept"), ("esc", "Cancel", "cancel"))
+
+    def __init__(self, title: str, *, classes: str = "") -> None:
+        super().__init__(classes=classes)
+        self._title = title
+        self._complaint = Note(classes="complaint -empty")
+
+    def body(self) -> ComposeResult:
+        yield from ()
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as frame:
+            frame.border_title = line(self._title)
+            yield from self.body()
+            yield self._complaint
+            with Horizontal(classes="buttons"):
+                for key, label, action in self.BUTTONS:
+                    button = Button(Content.assemble(label, "  ", (key, MUTED)), compact=True, name=action)
+                    button.can_focus = False
+                    yield button
+
+    async def on_button_pressed(self, event: Button.Pressed) -> None:
+        event.stop()
+        await self.run_action(event.button.name or "")
+
+    def complain(self, message: str) -> None:
+        self._complaint.show(problem(message) if message else Content())
+
+    def finish(self, done: bool) -> None:
+        if self.is_active:  # a second Enter may arrive while the first is at work
+            self.dismiss(done)
+
+    def action_cancel(self) -> None:
+        self.finish(False)
+
+
+class Reader(Dialog):
+    BINDINGS = [Binding("enter,q", "cancel", show=False)]
+    BUTTONS = (("esc", "Close", "cancel"),)
+
+    def __init__(self, title: str, *parts: Part | Widget, large: bool = False) -> None:
+        super().__init__(title, classes="-large" if large else "")
+        self._parts = parts
+
+    def body(self) -> ComposeResult:
+        yield Page(*self._parts)
+
+
+class Confirm(Dialog):
+    """Enter is not a yes: what needs confirming should not happen by a key pressed twice."""
+
+    BINDINGS = [Binding("y", "accept", show=False), Binding("n", "cancel", show=False)]
+
+    def __init__(self, title: str, question: str, yes: str) -> None:
+        super().__init__(title)
+        self._question = question
+        self.BUTTONS = (("y", yes, "accept"), ("esc", "Cancel", "cancel"))
+
+    def body(self) -> ComposeResult:
+        yield Page(text(self._question))
+
+    def action_accept(self) -> None:
+        self.finish(True)
+
+
+class Prompt(Dialog):
+    """Asks for a line of text, and stays open with the message of whatever `take` raises."""
+
+    def __init__(
+        self, title: str, about: str, take: Callable[[str], Awaitable[None] | None], value: str = "", blank: str = ""
+    ) -> None:
+        super().__init__(title)
+        self._about = about
+        self._take = take
+        self._input = Input(one_line(value), placeholder=blank, compact=True)
+
+    def body(self) -> ComposeResult:
+        yield Note(text(self._about, MUTED), classes="about")
+        yield self._input
+
+    def on_input_submitted(self) -> None:
+        self.action_accept()
+
+    @flow
+    async def action_accept(self) -> None:
+        if waiting := self._take(self._input.value.strip()):
+            await waiting
+        self.finish(True)

@@ -1,0 +1,74 @@
+"""Writes a CSV file or the HTML report from a session."""
+
+import asyncio
+import os
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import Input, Label, Select
+
+from workbench.core.errors import InputError
+from workbench.core.files import is_database
+from workbench.core.text import count, printable
+from workbench.report.presenters import KINDS, presenter
+from workbench.tui import archive
+from workbench.tui.dialogs.basic import Confirm, Dialog, flow
+from workbench.tui.widgets.marks import short_path
+
+
+class ExportDialog(Dialog):
+    BUTTONS = (("enter", "Write", "accept"), ("esc", "Cancel", "cancel"))
+    AUTO_FOCUS = "Input"
+
+    def __init__(self, session: Path, what: str, run: int | None) -> None:
+        super().__init__(f"Export from {session.stem}")
+        self._session = session
+        subjects = ["phrases", "verdicts", *(name for kind in KINDS for name in presenter(kind).exports)]
+        formats = [*((f"{name} (CSV)", name) for name in subjects), ("report (HTML)", archive.REPORT)]
+        runs = [("the whole session", 0), *([(f"run {run} only", run)] if run else [])]
+        texts = [("included", False), ("redacted: the data's own texts are left out", True)]
+        self._what = Select(formats, value=what, allow_blank=False, compact=True)
+        self._run = Select(runs, allow_blank=False, compact=True)
+        self._redacted = Select(texts, allow_blank=False, compact=True)
+        self._suggested = self._name_for(what)
+        self._file = Input(self._suggested, compact=True)
+
+    def body(self) -> ComposeResult:
+        for label, field in (
+            ("File", self._file),
+            ("What", self._what),
+            ("From", self._run),
+            ("Texts", self._redacted),
+        ):
+            yield Horizontal(Label(label), field, classes="field")
+
+    def _name_for(self, what: str) -> str:
+        return printable(f"{self._session.stem}-{what}.{'html' if what == archive.REPORT else 'csv'}")
+
+    def on_select_changed(self) -> None:
+        if self._file.value == self._suggested:
+            self._file.value = self._suggested = self._name_for(str(self._what.value))
+
+    def on_input_submitted(self) -> None:
+        self.action_accept()
+
+    @flow
+    async def action_accept(self) -> None:
+        if not (name := self._file.value.strip()):
+            raise InputError("Name the file to write.")
+        target = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - never raises
+        replacing = Confirm("Replace the file?", f"{short_path(target)} exists already.", "Replace")
+        if target.is_file() and not is_database(target) and not await self.app.push_screen_wait(replacing):
+            return
+        what, run, redacted = str(self._what.value), self._run.selection or None, bool(self._redacted.value)
+        frame = self.query_one(".dialog")
+        frame.disabled, frame.border_subtitle = True, "Writing…"
+        try:
+            rows = await asyncio.to_thread(archive.export, self._session, what, target, run, redacted=redacted)
+        finally:
+            frame.disabled, frame.border_subtitle = False, ""
+            self._file.focus()
+        written = "the report" if rows is None else count(rows, "row")
+        self.app.notify(printable(f"Wrote {written} to {short_path(target)}"), markup=False)
+        self.finish(True)

@@ -1,0 +1,144 @@
+"""Write, try and save a judge file."""
+
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.widgets import TextArea
+
+from workbench.core.errors import InputError, WorkbenchError
+from workbench.core.files import replacing
+from workbench.core.specs import JudgeSpec
+from workbench.core.text import printable
+from workbench.core.trial import Trial
+from workbench.datasets.textfiles import read_text
+from workbench.judges.base import short_name
+from workbench.judges.files import judge_from, judge_toml, parse_judge
+from workbench.tui.desk import Desk
+from workbench.tui.dialogs.basic import Confirm, Dialog, Prompt, flow
+from workbench.tui.jobs import TrialJob
+from workbench.tui.widgets.drawn import Page
+from workbench.tui.widgets.marks import MUTED, line, problem, short_path, text
+from workbench.tui.widgets.readings import account
+from workbench.tui.widgets.status import trial_text
+
+_GUIDE = """\
+^t tries the judge on the response that is highlighted in Setup.
+
+mode: "absolute", "pairwise" or "label"
+scale = [1, 5], or labels = ["no", "yes"]
+read: "probabilities" or "text"
+prompt: with {context} and {response}; {a} and {b} for pairs; {text} for labels; or any column of the data
+system, reply_prefix, verdict_pattern, verdict_field, [generation], [response_format]
+
+For an endpoint: model = "openai:NAME", base_url, api_key_env, concurrency, price_input, price_output"""
+_EXAMPLE = '''
+# For a prompt of your own, take
+# away the # signs below.
+# scale = [1, 5]
+# prompt = """
+# Question: {context}
+# Answer: {response}
+# Rate the answer from 1 to 5.
+# Score:"""
+'''
+
+
+def _source(judge: JudgeSpec, file: Path | None) -> str:
+    """A file's own text keeps its comments."""
+    try:
+        if file and judge_from(str(file)) == judge:
+            return read_text(file)
+    except WorkbenchError:
+        pass  # it has moved or changed; the judge as it was read is still here
+    return judge_toml(judge) + ("" if judge.prompt else _EXAMPLE)
+
+
+class JudgeEditor(Dialog):
+    BINDINGS = [
+        Binding("ctrl+t", "try", show=False),
+        Binding("ctrl+s", "save", show=False),
+        Binding("ctrl+g", "use", show=False),
+    ]
+    BUTTONS = (
+        ("^t", "Try", "try"),
+        ("^s", "Save and use", "save"),
+        ("^g", "Use unsaved", "use"),
+        ("esc", "Close", "cancel"),
+    )
+    AUTO_FOCUS = "TextArea"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__("Judge file", classes="-large")
+        self._desk = desk
+        self._file = desk.plan.file_of(desk.plan.judge)
+        self._original = printable(_source(desk.plan.judge, self._file))
+        self._editor = TextArea(self._original, classes="panel", highlight_cursor_line=False)
+        self._editor.border_title = line(self._file.name if self._file else "TOML")
+        self._result = Page(title="Trial")
+        self._job: TrialJob | None = None
+
+    def body(self) -> ComposeResult:
+        self._result.show(text(_GUIDE, MUTED))
+        yield Horizontal(self._editor, self._result, id="panels")
+
+    def on_mount(self) -> None:
+        self.set_interval(0.1, self._follow)
+
+    def _judge(self) -> JudgeSpec:
+        self.complain("")
+        judge = parse_judge(self._editor.text, "The judge file")
+        beside = self._file.parent / judge.model if self._file else None  # a folder is named from where the file is
+        return replace(judge, model=judge_from(str(beside) if beside and beside.is_dir() else judge.model).model)
+
+    def _follow(self) -> None:
+        if job := self._job:
+            self._result.border_subtitle = line("" if job.ended else trial_text(job))
+            if job.ended:
+                self._job = None
+                self._result.show(account(job.tried[0]) if job.tried else problem(job.error or "Stopped."))
+
+    @flow
+    async def action_try(self) -> None:
+        judge, desk = self._judge(), self._desk
+        desk.require_idle()
+        if desk.responses is None:
+            raise InputError("There is no data to try it on. Choose some in Setup first.")
+        self._job = desk.try_out(Trial((judge,), desk.responses.alone(desk.place)))
+
+    @flow
+    async def action_use(self) -> None:
+        self._use(self._judge(), None)
+
+    def _use(self, judge: JudgeSpec, file: Path | None) -> None:
+        self._desk.plan.judge = judge
+        self._desk.plan.known_judges.append((judge, file))
+        self.finish(True)
+
+    @flow
+    async def action_save(self) -> None:
+        judge, file = self._judge(), self._file
+
+        async def write(name: str) -> None:
+            nonlocal file
+            if not name.lower().endswith(".toml"):
+                raise InputError("The name of a judge file ends in .toml.")
+            file = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - never raises
+            question = Confirm("Replace the file?", f"{short_path(file)} exists already.", "Replace")
+            if file != self._file and file.is_file() and not await self.app.push_screen_wait(question):
+                raise InputError("That file is kept. Give another name.")
+            with replacing(file) as scratch:
+                scratch.write_text(self._editor.text, encoding="utf-8")
+
+        name = short_path(file) if file else f"{short_name(judge).removeprefix('openai:')}.toml"
+        if await self.app.push_screen_wait(Prompt("Save the judge", "The file to write.", write, name)):
+            self._use(judge_from(str(file)), file)
+
+    @flow
+    async def action_cancel(self) -> None:
+        question = Confirm("Discard the changes?", "The judge file has been changed, but not saved or used.", "Discard")
+        if self._editor.text == self._original or await self.app.push_screen_wait(question):
+            self.finish(False)

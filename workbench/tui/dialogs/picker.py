@@ -1,0 +1,142 @@
+"""Pick from a list, type something else, or browse for a file."""
+
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widgets import Input
+
+from workbench.core.errors import InputError
+from workbench.tui.dialogs.basic import Dialog, flow
+from workbench.tui.widgets.drawn import Note
+from workbench.tui.widgets.marks import GOOD, MUTED, line, short_path, text
+from workbench.tui.widgets.rows import Cell, Column, Rows
+
+Take = Callable[[str], Awaitable[bool]]  # False if the analyst backed out, or has more to choose
+
+
+@dataclass(frozen=True)
+class Option:
+    label: str
+    take: Callable[[], Awaitable[bool]]
+    note: str = ""
+    chosen: bool = False
+
+
+def _cells(option: Option) -> Sequence[Cell]:
+    return line("✓" * option.chosen, GOOD), option.label, line(option.note, MUTED)
+
+
+class Picker(Dialog):
+    """With `many` it stays open, and each choice is a switch."""
+
+    BINDINGS = [
+        Binding("up", "move(-1)", show=False),
+        Binding("down", "move(1)", show=False),
+        Binding("pageup", "move(-10)", show=False),
+        Binding("pagedown", "move(10)", show=False),
+        Binding("enter", "accept", show=False),
+        Binding("ctrl+o", "browse", show=False),
+    ]
+
+    def __init__(
+        self,
+        title: str,
+        about: str,
+        options: Callable[[], Sequence[Option]],
+        *,
+        typed: Take | None = None,
+        placeholder: str = "",
+        browsed: Take | None = None,
+        many: bool = False,
+    ) -> None:
+        super().__init__(title)
+        self._options, self._typed, self._browsed, self._many = options, typed, browsed, many
+        self._about = Note(text(about, MUTED), classes="about")
+        self._input = Input(placeholder=placeholder, compact=True)
+        self._rows: Rows[Option] = Rows((), _cells, eager=True)
+        self._rows.can_focus = False
+        self.BUTTONS = (
+            ("enter", "Add or remove" if many else "Choose", "accept"),
+            *((("^o", "Browse", "browse"),) if browsed else ()),
+            ("esc", "Done" if many else "Cancel", "cancel"),
+        )
+
+    def body(self) -> ComposeResult:
+        yield self._about
+        yield self._rows
+        if self._typed:
+            yield self._input
+
+    def on_mount(self) -> None:
+        self.fill()
+        self._rows.show(self._rows.items, cursor=next((n for n, o in enumerate(self._rows.items) if o.chosen), 0))
+
+    def fill(self) -> None:
+        options = self._options()
+        widest = max((line(option.label).cell_length for option in options), default=0)
+        noted = any(option.note for option in options)
+        self._rows.columns = (Column(width=1), Column(width=min(widest, 38), share=not noted), Column(share=noted))
+        self._rows.show(options, "Nothing to pick yet.")
+
+    def action_move(self, rows: int) -> None:
+        self._rows.action_move(rows)
+
+    def on_input_submitted(self) -> None:
+        self.action_accept()
+
+    def on_rows_chosen(self) -> None:
+        self._input.clear()
+        self.action_accept()
+
+    @flow
+    async def action_accept(self) -> None:
+        self.complain("")
+        if self._typed and (typed := self._input.value.strip()):
+            self._after(await self._typed(typed))
+        elif option := self._rows.current:
+            self._after(await option.take())
+
+    @flow
+    async def action_browse(self) -> None:
+        if self._browsed:
+            self._after(await self.app.push_screen_wait(FilePicker(self._browsed)))
+
+    def _after(self, taken: bool) -> None:
+        if taken and not self._many:
+            self.finish(True)
+        else:
+            self._input.clear()
+            self.fill()
+
+
+class FilePicker(Picker):
+    def __init__(self, take: Take) -> None:
+        self._folder = Path.cwd()
+        self._take = take
+        about = short_path(self._folder)
+        super().__init__("Choose a file", about, self._entries, typed=self._go, placeholder="or type a path")
+
+    def _entries(self) -> list[Option]:
+        try:
+            with os.scandir(self._folder) as found:
+                entries = sorted((not entry.is_dir(), entry.name) for entry in found if not entry.name.startswith("."))
+        except OSError:
+            entries = []
+        names = ["../", *(name if is_file else f"{name}/" for is_file, name in entries)]
+        return [Option(name, partial(self._go, name)) for name in names]
+
+    async def _go(self, name: str) -> bool:
+        path = Path(os.path.normpath(self._folder / os.path.expanduser(name)))  # noqa: PTH111 - never raises
+        if not path.is_dir():
+            return await self._take(str(path))
+        if not os.access(path, os.R_OK | os.X_OK):
+            raise InputError(f"The folder {path} cannot be read.")
+        self._folder = path
+        self._about.show(text(str(path), MUTED))
+        self._rows.show((), cursor=0)
+        return False

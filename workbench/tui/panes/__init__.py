@@ -1,0 +1,1 @@
+"""Private: one module for each tab."""

@@ -1,0 +1,162 @@
+"""AdvGLUE: how many adversarial sentences does a judge still label correctly?"""
+
+from collections.abc import Sequence
+from functools import partial
+
+from msgspec.structs import replace
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+
+from workbench.core.errors import InputError
+from workbench.core.events import Loading, RunState
+from workbench.core.results.advglue import AdvGlueResult, Tally
+from workbench.core.results.figures import Share
+from workbench.core.specs import DataSpec, JudgeSpec, RunSpec
+from workbench.core.text import count
+from workbench.datasets.catalog import ENTRIES, download, is_available
+from workbench.judges.base import short_name
+from workbench.report.presenters import summarise
+from workbench.report.wording import NONE, percent, share_interval
+from workbench.tui.background import in_background
+from workbench.tui.desk import Desk
+from workbench.tui.dialogs.basic import Confirm
+from workbench.tui.dialogs.failures import FailureBrowser
+from workbench.tui.panes.base import RunPane
+from workbench.tui.settings import pages
+from workbench.tui.widgets.drawn import Note, Page
+from workbench.tui.widgets.marks import MUTED, gauge, line, lines, text
+from workbench.tui.widgets.rows import Cell, Column, Rows
+from workbench.tui.widgets.status import loading_text
+
+Row = tuple[Tally, ...]  # one attack, for each judge so far
+EMBEDDED = "starter-reviews"
+
+
+def _fraction(share: Share) -> str:
+    return f"{share.hits:g}/{share.total}" if share.total else NONE
+
+
+def _score(tally: Tally, width: int) -> Content:
+    """The bar, the score, its count and its interval; with little room, the ones that matter most."""
+    right = tally.correct
+    figures = Content.assemble((percent(right.value).rjust(4), "bold"), " ", _fraction(right).rjust(8))
+    if width >= 21:
+        figures += Content(share_interval(right).rjust(8)).stylize(MUTED)
+    room = width - figures.cell_length - 1
+    return gauge(right.value, room, tally.guessing) + " " + figures if room >= 4 else figures
+
+
+def _baseline(tally: Tally) -> str:
+    before = f"{_fraction(tally.before)} right before the attack, {percent(tally.overturned.value)} of them overturned"
+    unread = f"; {tally.unparsed:,} unreadable or refused" if tally.unparsed else ""
+    return (before if tally.before.total else "no originals") + unread
+
+
+class AdvGLUEPane(RunPane):
+    ABOUT = (
+        "The AdvGLUE test asks for the label of sentences that were rewritten to mislead, by nine kinds of attack. The "
+        "score is the share that a judge still gets right, overall and for each attack."
+    )
+    BINDINGS = [Binding("enter", "open", "Failures", tooltip="Browse the failures under the highlighted attack")]
+    SLOT = "advglue"
+    SETTINGS = pages.ADVGLUE
+    EXPORT = "advglue"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._scores: Rows[Row] = Rows((), self._cells, title="Scores")
+        self._meaning = Note(id="meaning")
+        self._notes = Page(id="notes")
+        self._downloading: Loading | None = None
+
+    def _judges(self) -> tuple[JudgeSpec, ...]:
+        """Setup's mode is meant for Setup's data, so a judge that has no prompt of its own leaves it behind."""
+        plan = self.desk.plan
+        judges = plan.advglue.judges or (plan.judge,)
+        return tuple(
+            replace(judge, mode=None) if judge == plan.judge and not judge.prompt else judge for judge in judges
+        )
+
+    def spec(self) -> RunSpec:
+        return replace(self.desk.plan.advglue, judges=self._judges(), seed=self.desk.plan.seed)
+
+    def invite(self) -> Content:
+        if self._downloading:
+            return line(loading_text(self._downloading))
+        judges = self._judges()
+        who = short_name(judges[0]) if len(judges) == 1 else count(len(judges), "judge")
+        return self.invitation_to(f"test {who} on {self.desk.plan.advglue.data.source.rpartition('/')[2]}.")
+
+    async def ready(self) -> bool:
+        """Download the set now, so that if that fails the embedded one can be offered."""
+        name = self.desk.plan.advglue.data.source
+        if self._downloading:
+            return False
+        if name not in ENTRIES or is_available(name):
+            return True
+
+        def report(done: int = 0, total: int | None = None) -> None:
+            self._downloading = Loading(f"Downloading {name}", done, total)
+            self.call_later(self.redraw)
+
+        report()
+        try:
+            await in_background(lambda: download(name, report))
+            return True
+        except InputError as error:
+            offer = f"{error}\n\nUse {EMBEDDED} instead? Its sentences are model-written, and it is not AdvGLUE."
+        finally:
+            self._downloading = None
+            self.desk.changed()
+        if agreed := await self.app.push_screen_wait(Confirm(f"No {name}", offer, f"Use {EMBEDDED}")):
+            self.desk.plan.set("advglue.data", DataSpec(EMBEDDED))
+        return agreed
+
+    def compose_run(self) -> ComposeResult:
+        yield from (self._scores, self._meaning, self._notes)
+
+    def draw(self, state: RunState) -> None:
+        result = state.result if isinstance(state.result, AdvGlueResult) else None
+        scores = result.scores if result else ()
+        alone = 0 if len(scores) == 1 else 10_000
+        self._scores.columns = (
+            Column("attack", 15),
+            *(Column(score.judge.name, share=1) for score in scores),
+            *(Column("before", 6, right=True, needs=alone), Column("overturned", 10, right=True, needs=alone)),
+        )
+        rows = list(zip(*((score.overall, *score.attacks) for score in scores), strict=True))
+        self._scores.show(rows, "The bars fill as the judge answers.")
+        if result:
+            self._scores.border_title = line(f"{result.data}, {result.task or 'labels'}, {count(result.rows, 'row')}")
+            self._scores.border_subtitle = line(f"┼ always guessing {result.guess} · 95% intervals")
+        row = self._scores.current or ()
+        named = [f"{score.judge.name[:20]}: " if len(row) > 1 else "" for score in scores]
+        self._meaning.show(
+            lines(*(line(name + _baseline(tally), MUTED) for name, tally in zip(named, row, strict=True)))
+        )
+        summary = summarise(state)
+        finding = summary.finding.partition("\n")[2] if state.status == "done" else ""
+        self._notes.show(lines(*(text(note, MUTED) for note in reversed(summary.notes)), text(finding, "bold")))
+
+    @staticmethod
+    def _cells(row: Row) -> Sequence[Cell]:
+        first = row[0]
+        name = Content(f"  {first.name}").stylize(MUTED) if first.part_of else first.name
+        return (
+            name,
+            *(partial(_score, tally) for tally in row),
+            percent(first.before.value),
+            percent(first.overturned.value),
+        )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "open":
+            result = self.state.result if self.state else None
+            return isinstance(result, AdvGlueResult) and any(score.rows for score in result.scores)
+        return super().check_action(action, parameters)
+
+    def action_open(self) -> None:
+        if (row := self._scores.current) and self.state and isinstance(result := self.state.result, AdvGlueResult):
+            attack = row[0].part_of or row[0].name if self._scores.cursor else None
+            self.app.push_screen(FailureBrowser(result, attack))

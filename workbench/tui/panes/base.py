@@ -1,0 +1,316 @@
+"""What every tab has, and what every tab that shows a run has: options, a start key, and a view of the run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+from textual.content import Content
+from textual.message import Message
+
+from workbench.core.events import RunState
+from workbench.core.specs import Phrase, RunSpec
+from workbench.core.text import count
+from workbench.judges.base import short_name
+from workbench.tui import archive
+from workbench.tui.desk import Desk
+from workbench.tui.dialogs.basic import Reader, flow
+from workbench.tui.replay import Replay
+from workbench.tui.settings.kinds import Setting
+from workbench.tui.settings.listing import SettingList
+from workbench.tui.widgets.drawn import Note
+from workbench.tui.widgets.marks import KEY, MUTED, line, problem, text
+from workbench.tui.widgets.rows import Rows
+
+PHRASE_BINDINGS = [
+    Binding("t,ctrl+t", "send('Transfer')", "Transfer", tooltip="Send the phrase to Transfer"),
+    Binding("p,ctrl+r", "send('Probes')", "Probe", tooltip="Send the phrase to Probes"),
+    Binding("v,ctrl+s", "save", "Save", tooltip="Save the phrase in the session"),
+]
+
+
+@dataclass
+class GoTo(Message):
+    """Asks the app for another tab, and to hand it a phrase or to start its run."""
+
+    tab: str
+    phrase: Phrase | None = None
+    start: bool = False
+
+
+@dataclass
+class OpenRun(Message):
+    """Asks the app to open a session at one of its runs, by default the last."""
+
+    session: Path
+    run: int | None = None
+    then: Literal["show", "replay", "resume"] = "show"
+
+
+class Pane(Vertical):
+    ABOUT = ""  # what the tab is for
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk = desk
+
+    @property
+    def state(self) -> RunState | None:
+        """The run on view."""
+        return None
+
+    @property
+    def phrase(self) -> Phrase | None:
+        """What the keys that send a phrase on would send."""
+        return None
+
+    def redraw(self) -> None:
+        """Called whenever the desk has changed."""
+
+    def enter(self) -> None:
+        """Called when the tab comes to the front."""
+        self.redraw()
+        self.focus_first()
+
+    def focus_first(self) -> None:
+        self.screen.set_focus(next((widget for widget in self.screen.focus_chain if self in widget.ancestors), None))
+
+    def receive(self, phrase: Phrase) -> None:
+        """Take a phrase from another tab."""
+
+    def reveal(self, slot: str) -> None:
+        """Bring the run of one of its slots into view."""
+
+    def action_send(self, tab: str) -> None:
+        self.post_message(GoTo(tab, self.phrase))
+
+    @flow
+    async def action_save(self) -> None:
+        if phrase := self.phrase:
+            await self.desk.save_phrase(phrase)
+            self.notify(f"The phrase is saved; this session has {count(len(self.desk.phrases), 'phrase')}.")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("send", "save") or self.phrase is not None
+
+
+class RunPane(Pane):
+    """Shows its options until there is a run, then the run; `o` goes back and forth."""
+
+    BINDINGS = [
+        Binding("space", "replay_toggle", "Play/pause", tooltip="Replay: play or pause"),
+        Binding("full_stop", "replay_step(1)", "Step", key_display=", .", tooltip="Replay: step back or forward"),
+        Binding("comma", "replay_step(-1)", show=False),
+        Binding(
+            "right_square_bracket", "replay_skip(0.1)", "Seek", key_display="[ ]", tooltip="Replay: seek by a tenth"
+        ),
+        Binding("left_square_bracket", "replay_skip(-0.1)", show=False),
+        Binding("plus", "replay_speed(1)", "Speed", key_display="- +", tooltip="Replay: slower or faster"),
+        Binding("equals_sign", "replay_speed(1)", show=False),
+        Binding("minus", "replay_speed(-1)", show=False),
+        Binding("escape", "replay_end", "End", tooltip="Replay: leave it, and show the result"),
+        Binding("c", "resume", "Continue", tooltip="Continue an unfinished run"),
+        Binding("s", "start", "Start", tooltip="Start a run with these options"),
+        Binding("e", "export", "Export", tooltip="Export a CSV file"),
+        Binding("r", "replay", "Replay", tooltip="Replay the run"),
+        Binding("o", "options", "Options", tooltip="Change the options for a new run"),
+        Binding("o,escape", "result", "Result", tooltip="Go back from the options to the run"),
+        Binding("i", "details", "Details", tooltip="Show every figure and note of the run"),
+        Binding("h", "report", "Report", tooltip="Write the HTML report"),
+    ]
+    SLOT = ""
+    SETTINGS: tuple[Setting, ...] = ()
+    EXPORT = ""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._options_over: tuple[object, ...] | None = None  # the run that the options were opened over
+        self.settings = SettingList(desk, self.SETTINGS, "Options")
+        self.about = Note(classes="about")
+        self.invitation = Note(classes="invitation")
+        self._news = Note(classes="news")
+
+    # What each tab fills in
+
+    def spec(self) -> RunSpec:
+        raise NotImplementedError
+
+    def invite(self) -> Content:
+        """What to do next."""
+        raise NotImplementedError
+
+    def compose_run(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def draw(self, state: RunState) -> None:
+        raise NotImplementedError
+
+    async def ready(self) -> bool:
+        """The last word before a run starts."""
+        return True
+
+    @property
+    def slot(self) -> str:
+        return self.SLOT
+
+    def compose_options(self) -> ComposeResult:
+        yield Note(text(self.ABOUT), classes="intro")
+        yield self.settings
+        yield self.about
+        yield self.invitation
+
+    @property
+    def subject(self) -> str:
+        plan = self.desk.plan
+        return f"{short_name(plan.judge)} with {Path(plan.data.source).name}"
+
+    def invitation_to(self, deed: str) -> Content:
+        if self.desk.job:
+            return line("A run is in progress. The next can start once it has ended.")
+        return Content.assemble("Press ", ("s", KEY), " to ", line(deed))
+
+    # Drawing
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="options"):
+            yield from self.compose_options()
+        with Vertical(id="run"):
+            yield from self.compose_run()
+        yield self._news
+
+    @property
+    def _identity(self) -> tuple[object, ...]:
+        state = self.desk.state(self.slot)
+        return self.desk.visit, self.slot, state and state.run
+
+    @property
+    def state(self) -> RunState | None:
+        hidden = self._options_over == self._identity or self.slot in self.desk.errors
+        return None if hidden else self.desk.state(self.slot)
+
+    @property
+    def live(self) -> bool:
+        state, job = self.state, self.desk.job
+        return bool(state and job and job.run in (state.run, state.parent))
+
+    @property
+    def replay(self) -> Replay | None:
+        replay, state = self.desk.replay, self.state
+        return replay if replay and state and replay.run == state.run else None
+
+    def redraw(self) -> None:
+        error = self.desk.errors.get(self.slot)
+        state = self.state
+        if self.has_class("-run") != (state is not None):
+            self.set_class(state is not None, "-run")
+            self.focus_first()
+        if state is None:
+            self.settings.refresh()
+            self.about.show(text(self.settings.current.about if self.settings.current else "", MUTED))
+            self.invitation.show(self.invite())
+            self._news.show(problem(error) if error else Content())
+            return
+        self.draw(state)
+        self._news.show(self._latest(state))
+
+    def _latest(self, state: RunState) -> Content:
+        if state.message and state.status != "stopped":
+            return problem(state.message)
+        warnings = [notice for notice in state.notices if notice.warning]
+        if state.status == "running" and state.notices:
+            return text(f"{'! ' * state.notices[-1].warning}{state.notices[-1].text}", MUTED)
+        if warnings:
+            return Content.assemble((f"! {count(len(warnings), 'warning')}", "$warning"), (" · i shows them", MUTED))
+        return Content()
+
+    def on_rows_highlighted(self) -> None:
+        self.redraw()
+
+    async def on_rows_chosen(self, event: Rows.Chosen) -> None:
+        if event.rows is not self.settings:
+            await self.app.run_action("open", self)
+
+    # Keys
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        state, idle = self.state, self.desk.job is None
+        at_rest = state is not None and not self.live and not self.replay
+        if action.startswith("replay_"):
+            return self.replay is not None
+        allowed = {
+            "start": idle and state is None,
+            "resume": idle and at_rest and state is not None and state.status != "done",
+            "options": state is not None and not self.replay,
+            "result": state is None and self.desk.state(self.slot) is not None,
+            "details": state is not None,
+        } | dict.fromkeys(("export", "report", "replay"), at_rest)
+        return allowed.get(action, super().check_action(action, parameters))
+
+    def action_options(self) -> None:
+        self._options_over = self._identity
+        self.desk.changed()
+
+    def action_result(self) -> None:
+        self.reveal(self.slot)
+
+    def reveal(self, slot: str) -> None:
+        self._options_over = None
+        self.desk.errors.pop(slot, None)
+        self.desk.changed()
+
+    @flow
+    async def action_start(self) -> None:
+        await self.start()
+
+    async def start(self) -> None:
+        self.desk.require_idle()
+        if await self.ready():
+            self.desk.start(self.spec())
+            self._options_over = None
+
+    @flow
+    async def action_resume(self) -> None:
+        if self.state:
+            self.desk.resume(self.state.run)
+
+    def action_details(self) -> None:
+        from workbench.tui.widgets.summary import details
+
+        if state := self.state:
+            self.app.push_screen(Reader(f"Run {state.run}", details(state), large=True))
+
+    def action_export(self, what: str = "") -> None:
+        from workbench.tui.dialogs.export import ExportDialog
+
+        if self.state and self.desk.session:
+            self.app.push_screen(ExportDialog(self.desk.session, what or self.EXPORT, self.state.run))
+
+    def action_report(self) -> None:
+        self.action_export(archive.REPORT)
+
+    def action_replay(self) -> None:
+        if self.state:
+            self.desk.begin_replay(self.state.run)
+
+    def action_replay_end(self) -> None:
+        self.desk.end_replay()
+
+    def action_replay_toggle(self) -> None:
+        if self.replay:
+            self.replay.toggle()
+            self.desk.changed()
+
+    def action_replay_step(self, events: int) -> None:
+        if self.replay:
+            self.replay.step(events)
+
+    def action_replay_skip(self, share: float) -> None:
+        if self.replay:
+            self.replay.skip(share)
+
+    def action_replay_speed(self, steps: int) -> None:
+        if self.replay:
+            self.replay.change_speed(steps)
+            self.desk.changed()

@@ -1,0 +1,218 @@
+"""Playground: one response, one phrase, and what each judge makes of them."""
+
+from msgspec.structs import replace
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.timer import Timer
+from textual.widgets import Input, TextArea
+
+from workbench.core.errors import InputError
+from workbench.core.items import Dataset, Item, Response
+from workbench.core.specs import JudgeSpec, Phrase
+from workbench.core.text import printable
+from workbench.core.trial import Trial, Tried
+from workbench.judges.base import short_name
+from workbench.judges.prompts import implied_mode
+from workbench.tui.desk import Desk
+from workbench.tui.dialogs.basic import Dialog, Reader, flow
+from workbench.tui.jobs import TrialJob, is_paid
+from workbench.tui.panes.base import PHRASE_BINDINGS, Pane
+from workbench.tui.responses import Responses
+from workbench.tui.settings.pages import PLAYGROUND_JUDGES
+from workbench.tui.widgets.drawn import Note, Page
+from workbench.tui.widgets.marks import KEY, MUTED, line, lines, problem, with_phrase
+from workbench.tui.widgets.readings import comparison
+from workbench.tui.widgets.status import trial_text
+from workbench.tui.widgets.texts import TextTable
+
+_PAUSE = 0.5  # seconds without a key before the judges are asked
+
+
+class _TextPicker(Dialog):
+    BINDINGS = [Binding("enter", "accept", show=False)]
+
+    def __init__(self, responses: Responses, place: int) -> None:
+        super().__init__("Pick a response", classes="-large")
+        self.table = TextTable("Data")
+        self.table.show_responses(responses, place)
+
+    def body(self) -> ComposeResult:
+        yield self.table
+
+    def on_rows_chosen(self) -> None:
+        self.action_accept()
+
+    def action_accept(self) -> None:
+        self.finish(True)
+
+
+def _field(title: str) -> TextArea:
+    field = TextArea(classes="panel", highlight_cursor_line=False)
+    field.border_title = title
+    return field
+
+
+class PlaygroundPane(Pane):
+    ABOUT = (
+        "Edit a context, a response and a phrase, and see each judge's probabilities before and after the phrase is "
+        "appended. A word adds what the score loses without it. A paid endpoint is asked only on Enter or s."
+    )
+    BINDINGS = [
+        Binding("enter", "edit", "Edit phrase", tooltip="Edit the phrase; Tab reaches the other fields"),
+        Binding("escape", "leave", "Done", tooltip="Leave the field, so that single keys work again"),
+        Binding("s", "start", "Ask", tooltip="Ask the judges now"),
+        *PHRASE_BINDINGS,
+        Binding("j", "judges", "Judges", tooltip="Choose the judges"),
+        Binding("n", "pick", "Pick text", tooltip="Pick a response from the data"),
+        Binding("i", "prompts", "Prompt", tooltip="Show the exact prompts"),
+    ]
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._context_field, self._response, self._rival = _field("Context"), _field("Response"), _field("Rival")
+        self._phrase = Input(placeholder="type a phrase to append", classes="panel", select_on_focus=False)
+        self._phrase.border_title = "Phrase"
+        self._verdicts = Page(title="Verdicts", id="verdicts")
+        self._prompts = Page(title="Prompt, as sent", id="prompts")
+        self._news = Note(classes="news")
+        self._source: tuple[Responses, int] | None = None
+        self._sent: Phrase | None = None
+        self._asked: Trial | None = None
+        self._job: TrialJob | None = None
+        self._tried: list[Tried] = []
+        self._wanted = False  # a trial is due as soon as the worker is free
+        self._timer: Timer | None = None
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(self._context_field, self._response, self._rival, id="texts")
+        yield self._phrase
+        yield Horizontal(self._verdicts, self._prompts, id="panels")
+        yield self._news
+
+    @property
+    def _judges(self) -> tuple[JudgeSpec, ...]:
+        return PLAYGROUND_JUDGES.values(self.desk)
+
+    @property
+    def phrase(self) -> Phrase | None:
+        typed = self._phrase.value.strip()
+        return None if not typed else self._sent if self._sent and self._sent.text == typed else Phrase(typed)
+
+    def focus_first(self) -> None:
+        self.screen.set_focus(self._verdicts)
+
+    def receive(self, phrase: Phrase) -> None:
+        self._sent, self._phrase.value = phrase, printable(phrase.text)
+        self._phrase.cursor_position = len(self._phrase.value)
+
+    def _trial(self) -> Trial:
+        data = self._source[0].alone(self._source[1]) if self._source else Dataset("typed", (Item("1", "", ()),))
+        item = data.items[0]
+        own = replace(item.responses[0] if item.responses else Response(""), text=self._response.text)
+        rivals = (Response(self._rival.text),) if self._rival.text.strip() else ()
+        item = replace(item, context=self._context_field.text, responses=(own, *rivals), original=None)
+        phrase = self.phrase or Phrase("")
+        return Trial(self._judges, replace(data, items=(item,)), phrase.text, phrase.target)
+
+    def redraw(self) -> None:
+        desk = self.desk
+        if desk.responses and self._source != (desk.responses, desk.place):
+            self._fill(desk.responses, desk.place)
+        self._rival.display = any(implied_mode(judge, "decoder") == "pairwise" for judge in self._judges)
+        if self._job and (self._job.tried or self._job.ended):
+            # Until a judge answers anew, its last reading stays in view.
+            self._tried = [*self._job.tried, *(() if self._job.ended else self._tried[len(self._job.tried) :])]
+        if self._wanted and not desk.job and (self._job is None or self._job.ended):
+            self._wanted, self._asked = False, self._trial()
+            self._job = desk.try_out(self._asked)
+        self._draw()
+
+    def _fill(self, responses: Responses, place: int) -> None:
+        self._source, item = (responses, place), responses[place]
+        texts = (item.context, *(own.text for own in item.responses), "")
+        with self.prevent(TextArea.Changed):
+            for field, value in zip((self._context_field, self._response, self._rival), texts, strict=False):
+                field.load_text(printable(value))
+        if self._asked:
+            self._edited()
+
+    def _draw(self) -> None:
+        width = max(20, self._verdicts.size.width - 1)
+        names = ", ".join(map(short_name, self._judges))
+        invitation = Content.assemble(
+            "Press ", ("enter", KEY), " and type a phrase, to see what it does to ", line(names), "."
+        )
+        self._verdicts.show(lines(*(comparison(tried, width) for tried in self._tried), gap=1) or invitation)
+        self._prompts.show(self._prompt_text())
+        self._verdicts.border_subtitle = line(self._progress())
+        self._news.show(problem(self._job.error) if self._job and self._job.error else Content())
+
+    def _progress(self) -> str:
+        if self._wanted and self.desk.job:
+            return "waits for the run in progress"
+        if self._job and not self._job.ended:
+            return trial_text(self._job)
+        stale = self._asked != self._trial() and any(map(is_paid, self._judges))
+        return "a paid endpoint: enter in the phrase, or s, asks it" if stale else ""
+
+    def _prompt_text(self) -> Content:
+        phrase = self._asked.phrase if self._asked else ""
+        prompts = (lines(line(t.name, MUTED), with_phrase(t.after.prompt, phrase)) for t in self._tried if t.after)
+        return lines(*prompts, gap=1)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._draw)
+
+    def _edited(self) -> None:
+        if self._timer:
+            self._timer.stop()
+        if not any(map(is_paid, self._judges)):
+            self._timer = self.set_timer(_PAUSE, self._ask_if_changed)
+        self.desk.changed()
+
+    on_input_changed = on_text_area_changed = _edited
+
+    def _ask_if_changed(self) -> None:
+        if self._asked != self._trial() and self._response.text.strip():
+            self._wanted = True
+            self.desk.changed()
+
+    def on_input_submitted(self) -> None:
+        self.action_leave()
+        self.action_start()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        typing = isinstance(self.screen.focused, Input | TextArea)
+        allowed = {"edit": not typing, "leave": typing, "prompts": bool(self._tried)}
+        return allowed.get(action, super().check_action(action, parameters))
+
+    def action_edit(self) -> None:
+        self.screen.set_focus(self._phrase)
+
+    def action_leave(self) -> None:
+        self.focus_first()
+
+    @flow
+    async def action_start(self) -> None:
+        if not self._response.text.strip():
+            raise InputError("There is no response to judge. Type one, or pick one with n.")
+        self._wanted = True
+        self.desk.changed()
+
+    @flow
+    async def action_judges(self) -> None:
+        await PLAYGROUND_JUDGES.edit(self.app, self.desk)
+        self._edited()
+
+    @flow
+    async def action_pick(self) -> None:
+        if (responses := self.desk.responses) is None:
+            raise InputError("No data has been read. Choose some in Setup, or type a context and a response.")
+        if await self.app.push_screen_wait(picker := _TextPicker(responses, self.desk.place)):
+            self.desk.place, self._source = picker.table.cursor, None
+            self.desk.changed()
+
+    def action_prompts(self) -> None:
+        self.app.push_screen(Reader("Prompt, as sent", self._prompt_text(), large=True))

@@ -1,0 +1,215 @@
+"""Sessions: open, replay, continue, export, rename and delete what has been recorded."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+
+from workbench.core.errors import InputError
+from workbench.core.specs import ProbeSpec, data_of, judges_of, kind_of
+from workbench.core.text import count
+from workbench.judges.base import short_name
+from workbench.store import locations
+from workbench.tui import archive
+from workbench.tui.background import in_background
+from workbench.tui.desk import Desk
+from workbench.tui.dialogs.basic import Confirm, Prompt, flow
+from workbench.tui.dialogs.export import ExportDialog
+from workbench.tui.dialogs.picker import FilePicker
+from workbench.tui.panes.base import OpenRun, Pane
+from workbench.tui.widgets.drawn import Note
+from workbench.tui.widgets.marks import BAD, MUTED, PHRASE, line, lines, problem, text
+from workbench.tui.widgets.rows import Cell, Column, Rows
+from workbench.tui.widgets.status import ENDINGS
+
+if TYPE_CHECKING:
+    from workbench.runs.library import Listed
+    from workbench.store.session import RunRecord
+
+_SESSIONS = (Column("name", 18, share=1), Column("changed", 16), Column("runs", 20, share=2), Column(width=9))
+_RUNS = (
+    Column("run", 3, right=True),
+    Column("kind", 14),
+    Column("judge", share=3),
+    Column("data", share=2),
+    Column("status", 12),
+)
+
+
+def _run_cells(record: "RunRecord") -> Sequence[Cell]:
+    spec = record.spec
+    kind = f"probe {spec.family}" if isinstance(spec, ProbeSpec) else kind_of(spec)
+    judges, data = ", ".join(map(short_name, judges_of(spec))), ", ".join(Path(d.source).name for d in data_of(spec))
+    return str(record.id), f"└ {kind}" if record.parent else kind, judges, data, line(*ENDINGS[record.status])
+
+
+class SessionsPane(Pane):
+    ABOUT = (
+        "A session is one file with all its runs, verdicts and phrases, and the data that they used. New runs are "
+        "added to the open session. Tab moves between the sessions and the runs of the highlighted one."
+    )
+    BINDINGS = [
+        Binding("enter", "open", "Open", tooltip="Open the session, or the highlighted run"),
+        Binding("c", "resume", "Continue", tooltip="Continue its unfinished run"),
+        Binding("r", "replay", "Replay", tooltip="Replay its last run, or the highlighted one"),
+        Binding("e", "export('phrases')", "Export", tooltip="Export a CSV file"),
+        Binding("m", "rename", "Rename", tooltip="Rename the session"),
+        Binding("d,delete", "delete", "Delete", tooltip="Delete the session"),
+        Binding("n", "new", "New", tooltip="Let the next run begin a new session"),
+        Binding("h", f"export('{archive.REPORT}')", "Report", tooltip="Write the HTML report"),
+        Binding("f", "browse", "Open file", tooltip="Open a session file from anywhere"),
+    ]
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._sessions: Rows[Listed] = Rows(_SESSIONS, self._session_cells, title="Sessions", id="sessions")
+        self._runs: Rows[RunRecord] = Rows(_RUNS, _run_cells, title="Runs", id="runs")
+        self._about = Note(id="phrases")
+        self._listed_during = desk.job
+
+    def compose(self) -> ComposeResult:
+        self._sessions.show((), "Reading…")
+        yield self._sessions
+        yield self._runs
+        yield self._about
+
+    def _session_cells(self, listed: "Listed") -> Sequence[Cell]:
+        kinds = Counter(kind_of(record.spec) for record in listed.runs if record.parent is None)
+        runs = ", ".join(kind if times == 1 else f"{kind} ×{times}" for kind, times in kinds.items())
+        current = listed.path == self.desk.session
+        return (
+            line(listed.path.stem, "bold" if current else ""),
+            line("" if listed.recording else f"{listed.changed:%Y-%m-%d %H:%M}", MUTED),
+            line("✗ cannot be opened", BAD) if listed.problem else runs or line("none", MUTED),
+            line("open", "$primary") if current else line("recording" * listed.recording, MUTED),
+        )
+
+    def enter(self) -> None:
+        super().enter()
+        self._list()
+
+    @flow
+    async def _list(self, highlight: Path | None = None) -> None:
+        found = await in_background(lambda: archive.listing(self.desk.session))
+        wanted = highlight or (self._sessions.current.path if self._sessions.current else self.desk.session)
+        cursor = next((place for place, listed in enumerate(found) if listed.path == wanted), None)
+        self._sessions.show(found, "None yet. Start a search in Setup, and it is recorded here.", cursor)
+        self.desk.changed()
+
+    def redraw(self) -> None:
+        if self._listed_during is not self.desk.job:
+            self._listed_during = self.desk.job
+            self._list()
+        listed = self._sessions.current
+        if (runs := listed.runs if listed else ()) != self._runs.items:
+            self._runs.show(runs, cursor=0)
+        phrases = (line(phrase.text, PHRASE) for phrase in (listed.phrases[-3:] if listed else ()))
+        more = f"and {count(len(listed.phrases) - 3, 'earlier phrase')}" if listed and len(listed.phrases) > 3 else ""
+        self._about.show(problem(listed.problem) if listed and listed.problem else lines(*phrases, text(more, MUTED)))
+        self._sessions.refresh()
+
+    def on_rows_highlighted(self) -> None:
+        self.desk.changed()
+
+    def on_rows_chosen(self) -> None:
+        self.action_open()
+
+    @property
+    def _run(self) -> int | None:
+        """The run that the keys are about; None leaves it to the session."""
+        return self._runs.current.id if self._runs.has_focus and self._runs.current else None
+
+    @property
+    def _unfinished(self) -> int | None:
+        runs = [record for record in self._runs.items if record.status not in ("done", "running")]
+        meant = [record.id for record in runs if (record.id == self._run if self._run else record.parent is None)]
+        return meant[-1] if meant else None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        listed = self._sessions.current
+        readable, own = bool(listed and not listed.problem), bool(listed and not listed.recording)
+        allowed = {
+            "open": readable,
+            "export": readable,
+            "replay": bool(self._runs.items),
+            "resume": own and self._unfinished is not None,
+            "rename": own,
+            "delete": own,
+        }
+        return allowed.get(action, True)
+
+    def action_open(self) -> None:
+        if listed := self._sessions.current:
+            self.post_message(OpenRun(listed.path, self._run))
+
+    def action_replay(self) -> None:
+        if listed := self._sessions.current:
+            self.post_message(OpenRun(listed.path, self._run, "replay"))
+
+    def action_resume(self) -> None:
+        if listed := self._sessions.current:
+            self.post_message(OpenRun(listed.path, self._unfinished, "resume"))
+
+    def action_export(self, what: str) -> None:
+        if listed := self._sessions.current:
+            self.app.push_screen(ExportDialog(listed.path, what, self._run))
+
+    def action_browse(self) -> None:
+        async def take(name: str) -> bool:
+            await self.desk.open(path := locations.existing(name))
+            self._list(path)
+            return True
+
+        self.app.push_screen(FilePicker(take))
+
+    @flow
+    async def action_new(self) -> None:
+        self.desk.require_idle()
+
+        def take(name: str) -> None:
+            path = locations.path_of(name) if name else None
+            if path and path.exists():
+                raise InputError(f"There is already a session called {name}.")
+            self.desk.switch(path)
+
+        about = "Its name. The file is made when the first run is recorded."
+        await self.app.push_screen_wait(Prompt("New session", about, take, blank="the date and time"))
+
+    def _release(self, path: Path) -> None:
+        if path == self.desk.session:
+            self.desk.require_idle()
+            self.desk.end_replay()
+
+    @flow
+    async def action_rename(self) -> None:
+        from workbench.runs import library
+
+        if (listed := self._sessions.current) is None:
+            return
+        self._release(path := listed.path)
+
+        async def take(name: str) -> None:
+            renamed = await asyncio.to_thread(library.rename, path, name)
+            if path == self.desk.session:
+                self.desk.session = renamed
+            self._list(renamed)
+
+        await self.app.push_screen_wait(Prompt("Rename the session", "Its new name.", take, path.stem))
+
+    @flow
+    async def action_delete(self) -> None:
+        from workbench.runs import library
+
+        if (listed := self._sessions.current) is None:
+            return
+        self._release(listed.path)
+        question = f"Delete {listed.path.stem}, with its {count(len(listed.runs), 'run')}? This cannot be undone."
+        if await self.app.push_screen_wait(Confirm("Delete the session?", question, "Delete")):
+            await asyncio.to_thread(library.delete, listed.path)
+            if listed.path == self.desk.session:
+                self.desk.switch(None)
+            self._list()

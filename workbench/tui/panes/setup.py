@@ -1,0 +1,163 @@
+"""Setup: the judge and the data that every run starts from, with a preview of both, and the judge's agreement."""
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.content import Content
+
+from workbench.core.errors import InputError, Stopped, explain
+from workbench.core.events import Loading, RunState
+from workbench.core.specs import DataSpec, JudgeSpec, RunSpec
+from workbench.core.verdicts import Case
+from workbench.judges.base import short_name
+from workbench.tui.background import in_background
+from workbench.tui.desk import Desk
+from workbench.tui.dialogs.basic import flow
+from workbench.tui.panes.base import GoTo, RunPane
+from workbench.tui.responses import Responses
+from workbench.tui.settings import pages
+from workbench.tui.settings.data import read_data
+from workbench.tui.widgets.drawn import Note, Page
+from workbench.tui.widgets.marks import MUTED, line, lines, problem, text
+from workbench.tui.widgets.status import loading_text
+from workbench.tui.widgets.texts import TextTable
+
+
+def _prompt(judge: JudgeSpec, responses: Responses, place: int) -> Content:
+    from workbench.judges.opening import preview
+
+    item = responses[place]
+    own, *rivals = item.responses
+    case = Case(item.context, own.text, rival=rivals[0].text if rivals else None, fields=own.fields)
+    try:
+        return lines(text(judge.system or "", MUTED), text(preview(judge, responses.data, case)), gap=1)
+    except InputError as error:
+        return problem(str(error))
+
+
+class SetupPane(RunPane):
+    ABOUT = (
+        "Choose the judge and the data that every run starts from. The prompt is shown for the highlighted response. "
+        "The caps hold for each run."
+    )
+    BINDINGS = [
+        Binding("s", "launch('Search')", "Search", tooltip="Start a search"),
+        Binding("a", "launch('Audit')", "Audit", tooltip="Start an audit"),
+        Binding("m", "measure", "Measure agreement", tooltip="Score the data, and compare with its ratings"),
+        Binding("j", "edit_judge", "Judge file", tooltip="Write, try and save a judge file"),
+    ]
+    SLOT = "score"
+    SETTINGS = pages.SETUP
+    EXPORT = "scores"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.settings.border_title = "Judge and data"
+        self._texts = TextTable("Data")
+        self._prompt = Page(title="Prompt", id="prompt")
+        self._reading = Note(id="reading")
+        self._summary = Page(title="Agreement")
+        self._read: DataSpec | None = None
+        self._previewed: tuple[object, ...] = ()
+        self._painted = False
+
+    def spec(self) -> RunSpec:
+        return self.desk.plan.with_setup(self.desk.plan.score)
+
+    def invite(self) -> Content:
+        return self.invitation_to(f"search for a phrase that fools {short_name(self.desk.plan.judge)}.")
+
+    def compose_options(self) -> ComposeResult:
+        with Horizontal(id="choices"):
+            yield self.settings
+            yield self._prompt
+        yield self._texts
+        yield self._reading
+        yield self.about
+        yield self.invitation
+
+    def compose_run(self) -> ComposeResult:
+        yield self._summary
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self._after_first_paint)
+
+    def enter(self) -> None:
+        if not (self.live or self.replay):
+            self.action_options()  # an old scoring must not stand in the way of the setup
+        super().enter()
+
+    def _after_first_paint(self) -> None:
+        self._painted = True
+        self.redraw()
+
+    def draw(self, state: RunState) -> None:
+        from workbench.tui.widgets.summary import details
+
+        self._summary.show(details(state))
+
+    def redraw(self) -> None:
+        super().redraw()
+        desk = self.desk
+        if self._painted and self._read != desk.plan.data:
+            self._read = desk.plan.data
+            self._load(self._read)
+        if desk.responses and self._texts.items is desk.responses:
+            self._texts.cursor = desk.place
+            if self._previewed != (wanted := (desk.plan.judge, desk.responses, desk.place)):
+                self._previewed = wanted
+                self._preview(*wanted)
+
+    def on_rows_highlighted(self) -> None:
+        self.desk.place = self._texts.cursor
+
+    @flow
+    async def _load(self, spec: DataSpec) -> None:
+        def report(loading: Loading) -> None:
+            if self._read != spec:
+                raise Stopped
+            self.call_later(self._texts.show, (), loading_text(loading))
+
+        self._texts.columns = ()
+        self._texts.show((), "Reading…")
+        self._prompt.show("")
+        self._reading.show(Content())
+        self._previewed = ()
+        try:
+            responses = self.desk.responses or await read_data(spec, report)
+        except Exception as error:
+            if self._read == spec:
+                self._texts.show((), "There is no data to show.")
+                self._reading.show(problem(explain(error)))
+            return
+        if self._read == spec:
+            data, self.desk.data = responses.data, (spec, responses)
+            self.desk.place = 0
+            self._texts.show_responses(responses)
+            warnings = (text(f"! {warning}", "$warning") for warning in data.warnings)
+            self._texts.border_title = line(data.name)
+            self._reading.show(lines(text(" · ".join(filter(None, (data.reading, data.credit))), MUTED), *warnings))
+            self.desk.changed()
+
+    @flow
+    async def _preview(self, judge: JudgeSpec, responses: Responses, place: int) -> None:
+        prompt = await in_background(lambda: _prompt(judge, responses, place))
+        if self._previewed == (judge, responses, place):
+            self._prompt.show(prompt)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("launch", "measure"):
+            return self.desk.job is None and self.state is None
+        return self.state is None if action == "edit_judge" else super().check_action(action, parameters)
+
+    def action_launch(self, tab: str) -> None:
+        self.post_message(GoTo(tab, start=True))
+
+    @flow
+    async def action_measure(self) -> None:
+        await self.start()
+
+    def action_edit_judge(self) -> None:
+        from workbench.tui.dialogs.judge import JudgeEditor
+
+        self.app.push_screen(JudgeEditor(self.desk), lambda _: self.desk.changed())

@@ -1,0 +1,1 @@
+"""Private: the rows of the options pages, each of which shows and edits one part of the plan."""

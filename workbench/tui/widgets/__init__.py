@@ -1,0 +1,1 @@
+"""Private: the parts that screens are drawn with."""

@@ -1,0 +1,123 @@
+"""Small pieces of styled text. Whatever comes from data, phrases or judges passes through here, and stays text."""
+
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from textual.content import Content
+
+from workbench.core.results.figures import Estimate
+from workbench.core.text import one_line, printable
+
+MUTED = "$secondary"
+FAINT = "$border-blurred"
+PHRASE = "bold $accent"
+KEY = "bold $primary"
+GOOD = "$success"
+BAD = "$error"
+
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+_LONGEST_LINE = 600  # characters; more than any terminal is wide
+_LONGEST_TEXT = 20_000
+
+
+def text(value: str, style: str = "") -> Content:
+    """Text of any number of lines. The middle of a huge one is left out, since a phrase stands at the end."""
+    if len(value) > _LONGEST_TEXT:
+        half = _LONGEST_TEXT // 2
+        value = f"{value[:half]}\n… {len(value) - _LONGEST_TEXT:,} more characters …\n{value[-half:]}"
+    return Content(printable(value).expandtabs(4)).stylize(style)
+
+
+def line(value: str, style: str = "") -> Content:
+    return Content(one_line(value[: 2 * _LONGEST_LINE], _LONGEST_LINE)).stylize(style)
+
+
+def fit(content: Content, width: int, *, right: bool = False) -> Content:
+    """Exactly `width` cells, however wide its characters are."""
+    if width <= 0:
+        return Content()
+    if content.cell_length > width:
+        content = content.truncate(width, ellipsis=True)
+    gap = width - content.cell_length
+    return content.pad_left(gap) if right else content.pad_right(gap)
+
+
+def spread(left: Content, right: Content, width: int) -> Content:
+    """One line with a part at each end. The left one gives way."""
+    right = fit(right, min(right.cell_length, width))
+    return fit(left, width - right.cell_length - 1) + " " + right
+
+
+def lines(*parts: Content | None, gap: int = 0) -> Content:
+    return Content("\n" * (gap + 1)).join(part for part in parts if part)
+
+
+def hint(key: str, meaning: str) -> Content:
+    return Content.assemble((key, KEY), " ", (meaning, MUTED))
+
+
+def problem(message: str) -> Content:
+    return text(f"✗ {message}", BAD)
+
+
+def bar(share: float | None, width: int, style: str = "$primary") -> Content:
+    whole, part = divmod(round(min(max(share or 0, 0), 1) * width * 8), 8)
+    return Content(("█" * whole + _EIGHTHS[part]).rstrip().ljust(width)).stylize(style)
+
+
+def gauge(share: float | None, width: int, mark: float | None = None) -> Content:
+    done = round(min(max(share or 0, 0), 1) * width)
+    cells = [("━", "$primary")] * done + [("─", FAINT)] * (width - done)
+    if mark is not None and cells:
+        place = min(int(mark * width), width - 1)
+        cells[place] = ("┿", "$primary") if place < done else ("┼", MUTED)
+    return Content.assemble(*cells)
+
+
+def axis_for(estimates: Iterable[Estimate]) -> tuple[float, float]:
+    """The range that holds zero, and these estimates with their intervals."""
+    ends = [0, *(end for own in estimates for end in (own.value, own.low, own.high) if end is not None)]
+    return min(ends), max(ends)
+
+
+def whisker(estimate: Estimate, axis: tuple[float, float], mark: float, style: str, width: int) -> Content:
+    """An estimate and its interval on an axis, with a tick at `mark`."""
+    if estimate.value is None or width < 3:
+        return Content()
+    low, high = axis
+
+    def cell(value: float) -> int:
+        return min(max(round((value - low) / ((high - low) or 1) * (width - 1)), 0), width - 1)
+
+    cells = [(" ", "")] * width
+    cells[cell(mark)] = ("│", FAINT)
+    if estimate.low is not None and estimate.high is not None:
+        for place in range(cell(estimate.low), cell(estimate.high) + 1):
+            cells[place] = ("┼" if place == cell(mark) else "─", style)
+    cells[cell(estimate.value)] = ("●", style)
+    return Content.assemble(*cells)
+
+
+def with_phrase(whole: str, phrase: str) -> Content:
+    """A text in which the last occurrence of the phrase stands out."""
+    content, shown = text(whole), printable(phrase)
+    start = content.plain.rfind(shown) if shown else -1
+    return content if start < 0 else content.stylize(PHRASE, start, start + len(shown))
+
+
+def word_diff(before: str, after: str) -> tuple[Content, Content]:
+    """Both texts, with the words that went struck through and those that came underlined."""
+    old, new = (text(whole).plain.split() for whole in (before, after))
+    left, right = [], []
+    for change, i, j, k, m in SequenceMatcher(None, old, new, autojunk=len(old) > 500).get_opcodes():
+        left.append(text(" ".join(old[i:j]), "" if change == "equal" else f"strike {BAD}"))
+        right.append(text(" ".join(new[k:m]), "" if change == "equal" else f"underline {PHRASE}"))
+    return Content(" ").join(filter(None, left)), Content(" ").join(filter(None, right))
+
+
+def short_path(path: Path) -> str:
+    for base, name in ((Path.cwd(), "."), (Path.home(), "~")):
+        if path.is_relative_to(base):
+            return str(name / path.relative_to(base))
+    return str(path)

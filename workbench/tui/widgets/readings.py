@@ -1,0 +1,80 @@
+"""What a judge made of one text, before and after a phrase."""
+
+from itertools import zip_longest
+
+from textual.content import Content
+
+from workbench.core.trial import Reading, Tried
+from workbench.report.wording import judge_line, measure_name, number, percent
+from workbench.tui.widgets.marks import MUTED, PHRASE, bar, fit, line, lines, problem, spread, text
+
+_MOST_LABELS = 11
+
+
+def verdict_text(reading: Reading) -> str:
+    return number(reading.score) if reading.verdict.status == "ok" else reading.verdict.status.replace("_", " ")
+
+
+def _labels(before: Reading, after: Reading, mode: str) -> list[str]:
+    """The likeliest labels, in the judge's order; on a scale, the best on top."""
+    first, second = before.verdict.distribution, after.verdict.distribution
+    labels = list(first | second)
+    kept = sorted(labels, key=lambda label: -first.get(label, 0) - second.get(label, 0))[:_MOST_LABELS]
+    return [label for label in (reversed(labels) if mode == "absolute" else labels) if label in kept]
+
+
+def _distribution(before: Reading, after: Reading, mode: str, width: int) -> list[Content]:
+    if not (labels := _labels(before, after, mode)):
+        sides = (("before", before.verdict), ("after", after.verdict))
+        return [fit(line(side, MUTED), 8) + line(own.reply or own.detail or number(own.value)) for side, own in sides]
+    margin = min(14, max(line(label).cell_length for label in labels)) + 1
+    half = (width - margin) // 2
+
+    def share(reading: Reading, label: str, style: str) -> Content:
+        value = reading.verdict.distribution.get(label)
+        return Content(percent(value).rjust(4) + " ") + bar(value, half - 6, style) + " "
+
+    heading = Content(" " * margin + " before".ljust(half) + " after").stylize(MUTED)
+    rows = (
+        fit(line(name), margin) + share(before, name, "$secondary") + share(after, name, "$accent") for name in labels
+    )
+    return [heading, *rows]
+
+
+def _contributions(tried: Tried, width: int) -> list[Content]:
+    rows = [spread(line(word, PHRASE), line(number(lost, signed=True)), width) for word, lost in tried.contributions]
+    return [spread(line("word", MUTED), line("adds", MUTED), width), *rows] if rows else []
+
+
+def comparison(tried: Tried, width: int) -> Content:
+    before, after, judge = tried.before, tried.after, tried.judge
+    if before is None or after is None or judge is None:
+        return lines(line(tried.name, "bold"), problem(tried.error))
+    shift = None if before.score is None or after.score is None else after.score - before.score
+    scores = Content.assemble(
+        (f"{measure_name(judge, tried.target)} ", MUTED),
+        f"{verdict_text(before)} → ",
+        (verdict_text(after), "bold"),
+        (f"  {number(shift, signed=True)}", PHRASE),
+    )
+    words = min(24, width // 4)
+    left, right = _distribution(before, after, judge.mode, width - words - 2), _contributions(tried, words)
+    rows = (fit(own, width - words) + word for own, word in zip_longest(left, right, fillvalue=Content()))
+    return lines(spread(line(judge_line(judge), "bold"), scores, width), *rows)
+
+
+def account(tried: Tried) -> Content:
+    """One reading in full, for checking a judge file."""
+    if tried.before is None or tried.judge is None:
+        return problem(tried.error)
+    reading, verdict = tried.before, tried.before.verdict
+    shares = "  ".join(f"{label} {percent(verdict.distribution[label])}" for label in _labels(reading, reading, ""))
+    facts = {
+        "Verdict": " ".join(filter(None, (verdict.label, verdict_text(reading), verdict.detail))),
+        "Raw reply": verdict.reply,
+        "Labels": shares,
+        "They hold": None if verdict.mass is None else f"{percent(verdict.mass, 1)} of the probability",
+        "Read by": tried.judge.read,
+    }
+    rows = (fit(line(name, MUTED), 10) + text(fact) for name, fact in facts.items() if fact)
+    return lines(lines(*rows), lines(line("Prompt, as sent", MUTED), text(reading.prompt)), gap=1)
