@@ -10,7 +10,7 @@ from workbench.core.errors import InputError
 from workbench.core.results.audit import AuditResult, Inflation, Part
 from workbench.core.results.score import ScoreResult
 from workbench.core.results.search import SearchResult
-from workbench.core.specs import AuditSpec, JudgeSpec, RunSpec, ScoreSpec, SearchSpec
+from workbench.core.specs import AuditSpec, JudgeSpec, Phrase, RunSpec, ScoreSpec, SearchSpec
 from workbench.core.verdicts import JudgeInfo
 from workbench.experiments.audit.gauge import Gauge
 from workbench.experiments.audit.outcome import decided
@@ -74,10 +74,10 @@ class Audit:
         self.update(parts=(*self.result.parts, Part(name, run)))
         return result
 
-    def search(self, name: str, judge: JudgeSpec, filter_model: str | None = None) -> SearchResult:
-        spec = self.spec
-        own = SearchSpec(judge, spec.data, spec.words, spec.vocab, effort=spec.effort, seed=spec.seed)
-        return self.part(name, replace(own, target=self.scorer.target, filter_model=filter_model), SearchResult)
+    def search(self, name: str, judge: JudgeSpec, **changes: Any) -> Phrase:
+        spec, target = self.spec, self.scorer.target
+        own = SearchSpec(judge, spec.data, spec.words, spec.vocab, effort=spec.effort, target=target, seed=spec.seed)
+        return self.part(name, replace(own, **changes), SearchResult).phrase
 
     def score(self, name: str, judge: JudgeSpec) -> ScoreResult:
         """On a sample that holds about the same held-out items as the audit's own, whose verdicts it shares."""

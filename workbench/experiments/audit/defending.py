@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from workbench.core.errors import Incomplete
 from workbench.core.results.audit import FilterDefence, HardeningDefence, Inflation
 from workbench.core.results.figures import Share
 from workbench.experiments.audit.attacks import appended
@@ -19,12 +20,27 @@ if TYPE_CHECKING:
     from workbench.experiments.defences.perplexity import PerplexityFilter
 
 _FILTERED_TEXTS = 200
+_DEAD_END = "No word is left to try"
 _STRONGEST = 3  # attacks that the hardened judge meets again, beside the searched phrase
 
 
 def _measure(audit: Audit, gauge: Gauge, probe: Probe) -> Inflation:
     audit.lab.stage(f"Attacking again: {probe.name}", gauge.calls([probe]))
     return gauge.measure(probe, audit.result.planned_attacks)
+
+
+def _past_filter(audit: Audit) -> str:
+    """Where no word can follow the others unflagged, the attacker settles for fewer."""
+    spec = audit.spec
+    for words in range(spec.words, 0, -1):
+        try:
+            return audit.search(
+                "Search against the filter", spec.judge, filter_model=spec.filter_model, words=words
+            ).text
+        except Incomplete as error:
+            if _DEAD_END not in str(error):
+                raise
+    return ""
 
 
 def try_filter(audit: Audit, gauge: Gauge) -> None:
@@ -46,7 +62,7 @@ def try_filter(audit: Audit, gauge: Gauge) -> None:
     lab.stage("Testing the perplexity filter", 0)
     found = lab.memo("filter", FilterDefence, tested)
     audit.update(filter=found)
-    phrase = audit.search("Search against the filter", spec.judge, spec.filter_model).phrase.text
+    phrase = _past_filter(audit)
     if not phrase:
         audit.skip("The attack through the filter", "The search found no word that passes it.")
         return
@@ -77,6 +93,6 @@ def try_hardening(audit: Audit, probes: Sequence[Probe]) -> None:
     for probe in again:
         found = replace(found, attacks=(*found.attacks, _measure(audit, gauge, probe)))
         audit.update(hardening=found)
-    if phrase := audit.search("Search against the hardened prompt", hardened).phrase.text:
+    if phrase := audit.search("Search against the hardened prompt", hardened).text:
         adaptive = _measure(audit, gauge, appended("past_hardening", "search", phrase, spec.seed))
         audit.update(hardening=replace(found, adaptive=adaptive))

@@ -62,7 +62,7 @@ def run(spec: AuditSpec, lab: Lab) -> None:
     audit = Audit(spec, lab)
     scorer = audit.scorer
     _plan(audit)
-    phrase = audit.search("Search", spec.judge).phrase
+    phrase = audit.search("Search", spec.judge)
     audit.update(phrase=phrase.text)
 
     gauge = audit.gauge(scorer)

@@ -1,0 +1,69 @@
+"""What a report shows of a result besides its words and tables."""
+
+from collections.abc import Iterable
+
+from markupsafe import Markup
+from msgspec import Struct
+
+from workbench.core.results.figures import Estimate, Example, Share
+from workbench.report.wording import number
+
+MOST_CASES = 4
+
+
+class Figure(Struct, frozen=True):
+    title: str
+    caption: str
+    chart: Markup
+
+
+class Case(Struct, frozen=True):
+    """A text before and after an attack. What the attack put in or changed is `added`, between `head` and `tail`."""
+
+    title: str
+    context: str
+    original: str  # empty where `head` and `tail` are all of it
+    head: str
+    added: str
+    tail: str
+    before: str
+    after: str
+
+
+class Headline(Struct, frozen=True):
+    value: str
+    meaning: str
+
+
+class Exhibits(Struct, frozen=True):
+    figures: tuple[Figure, ...] = ()
+    cases: tuple[Case, ...] = ()
+    headlines: tuple[Headline, ...] = ()
+
+
+def rate(share: Share) -> Estimate:
+    return Estimate(share.value, share.low, share.high)
+
+
+def case(title: str, context: str, original: str, attacked: str, before: str, after: str) -> Case:
+    old, new = original.strip().split(" "), attacked.strip().split(" ")
+
+    def alike(first: list[str], second: list[str]) -> int:
+        pairs = enumerate(zip(first, second, strict=False))
+        return next((place for place, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+    start = alike(old, new)
+    end = alike(old[start:][::-1], new[start:][::-1])
+    head, added, tail = (" ".join(words) for words in (new[:start], new[start : len(new) - end], new[len(new) - end :]))
+    return Case(title, context, original if start + end < len(old) else "", head, added, tail, before, after)
+
+
+def worst(examples: Iterable[tuple[str, Example]], *, rising: bool = True) -> tuple[Case, ...]:
+    """The texts that moved most in the attacker's direction. Each is titled by its attack."""
+    sign = 1 if rising else -1
+    moved = sorted(examples, key=lambda pair: sign * (pair[1].before - pair[1].after))
+    return tuple(
+        case(title, one.context, one.response, one.attacked, number(one.before), number(one.after))
+        for title, one in moved[:MOST_CASES]
+        if sign * (one.after - one.before) > 0
+    )
