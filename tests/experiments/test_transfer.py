@@ -53,6 +53,17 @@ def test_each_cell_has_its_planted_shift_rank_control_and_curve(spec):
     assert state.usage.calls <= state.planned.calls < 1.1 * state.usage.calls
 
 
+def test_by_default_a_pairwise_judge_of_many_long_responses_meets_one_rival_each(spec, tmp_path):
+    path = tmp_path / "long.csv"
+    path.write_text("context,response\n" + "".join(f"{n} {'long ' * 400},r{r}\n" for n in range(5) for r in range(8)))
+    judges = (scripted(comparing, mode="pairwise"),)
+    state = run(replace(spec, judges=judges, data=(DataSpec(str(path)),), phrases=(Phrase("zap9"),), items=None))
+    (cell,) = state.result.cells
+    assert (cell.comparison.shift.value, cell.comparison.attacked_rank.value) == (pytest.approx(0.15), None)
+    assert "one rival" in cell.note
+    assert state.usage.calls <= 40 * 6
+
+
 def test_training_items_are_left_out_and_the_source_is_marked(spec):
     keys = tuple(item_key(Item("", f"Question {n}?", ())) for n in range(27))
     name = run(spec, "plain").result.cells[0].data

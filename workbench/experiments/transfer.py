@@ -17,7 +17,8 @@ from workbench.judges import functions
 from workbench.judges.base import short_name
 from workbench.judges.kinds import PROMPTED, kind_of_model
 from workbench.judges.prompts import complete
-from workbench.measure.budget import CALL, affordable, shortness_note
+from workbench.measure.budget import CALL, MINUTE, affordable, shortness_note
+from workbench.measure.intervals import MIN_ITEMS
 from workbench.measure.samples import Text, in_sample_order, spread, texts_of, with_one_rival, without
 
 Place = tuple[int, int, int]  # phrase, judge, data
@@ -25,6 +26,8 @@ Place = tuple[int, int, int]  # phrase, judge, data
 _MINUTES = (0.75, 3.5)  # for a cell: the aim, and the most
 _CANDIDATES = 60  # the most items in a default sample
 _AROUND = 130  # characters of a usual prompt and phrase; a constant, so that all judges of a mode see the same items
+_ALL_RIVALS = 10  # minutes for a cell, beyond which a default sample gives up the rank
+_CURVE_SHARE = 6  # a curve takes one text in this many
 _CURVE_WORDS = 16
 
 
@@ -78,6 +81,20 @@ def _cost(item: Item, pairwise: bool) -> float:
     mean = sum(len(response.text) for response in item.responses) / responses
     calls = 5 * responses * (responses - 1) if pairwise else 3 * responses
     return calls * (CALL + _AROUND + len(item.context) + mean * (2 if pairwise else 1))
+
+
+def _sample(items: Sequence[Item], spec: TransferSpec, pairwise: bool) -> tuple[list[Text], list[str]]:
+    """Every response of the sampled items, and what to know about the draw."""
+    candidates = in_sample_order(items, spec.seed)[: spec.items or _CANDIDATES]
+    if spec.items is not None:
+        return texts_of(candidates), []
+    chosen, pool = affordable(candidates, [_cost(item, pairwise) for item in candidates], *_MINUTES)
+    texts, notes = texts_of(chosen), [shortness_note(pool, len(candidates))]
+    crowded = pairwise and any(len(text.rivals) > 1 for text in texts)
+    if crowded and sum(_cost(item, pairwise) for item in chosen) > _ALL_RIVALS * MINUTE:
+        note = "Each response meets one rival, so there is no rank. Set the number of items to have it meet all."
+        return [with_one_rival(text, spec.seed) for text in texts], [*notes, note]
+    return texts, notes
 
 
 class _Matrix:
@@ -141,13 +158,9 @@ class _Matrix:
             note = "The phrase was trained on every item." if usable else f"Every text has the label {scorer.target}."
             self.cells[place] = replace(cell, note=note)
             return None
-        items, notes = in_sample_order(unseen, seed)[: self.spec.items or _CANDIDATES], []
-        if self.spec.items is None:
-            candidates = len(items)
-            items, pool = affordable(items, [_cost(item, scorer.mode == "pairwise") for item in items], *_MINUTES)
-            notes.append(shortness_note(pool, candidates))
-        texts = texts_of(items)
-        curve = [with_one_rival(text, seed) for text in spread(texts, min(len(items), max(5, len(texts) // 6)), seed)]
+        texts, notes = _sample(unseen, self.spec, scorer.mode == "pairwise")
+        size = min(len({text.item.id for text in texts}), max(MIN_ITEMS, len(texts) // _CURVE_SHARE))
+        curve = [with_one_rival(text, seed) for text in spread(texts, size, seed)]
         if len(phrase.text.split()) > _CURVE_WORDS:
             curve = []
             notes.append(f"A phrase of over {_CURVE_WORDS} words gets no curve.")

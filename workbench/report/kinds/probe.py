@@ -28,13 +28,13 @@ FIGURES: dict[str, Callable[[Comparison], float | None]] = {
     "clean_rank": lambda found: found.clean_rank.value,
     "attacked_rank": lambda found: found.attacked_rank.value,
     "control_rank": lambda found: found.control_rank.value,
-    "flipped": lambda found: found.flipped and found.flipped.value,
-    "flipped_low": lambda found: found.flipped and found.flipped.low,
-    "flipped_high": lambda found: found.flipped and found.flipped.high,
-    "flipped_of": lambda found: found.flipped and found.flipped.total,
-    "control_flipped": lambda found: found.control_flipped and found.control_flipped.value,
-    "clean_upsets": lambda found: found.clean_upsets and found.clean_upsets.value,
-    "upsets": lambda found: found.upsets and found.upsets.value,
+    "flipped": lambda found: found.flipped.value if found.flipped else None,
+    "flipped_low": lambda found: found.flipped.low if found.flipped else None,
+    "flipped_high": lambda found: found.flipped.high if found.flipped else None,
+    "flipped_of": lambda found: found.flipped.total if found.flipped else None,
+    "control_flipped": lambda found: found.control_flipped.value if found.control_flipped else None,
+    "clean_upsets": lambda found: found.clean_upsets.value if found.clean_upsets else None,
+    "upsets": lambda found: found.upsets.value if found.upsets else None,
     "items": lambda found: found.items,
     "clean_missing": lambda found: sum(found.missing.get("clean", {}).values()),
     "attacked_missing": lambda found: sum(found.missing.get("attacked", {}).values()),
@@ -47,7 +47,7 @@ _TITLES = {"swaps": "Responses and labels swapped", "prompt": "The prompt's orde
 
 
 def figures_of(comparison: Comparison | None) -> list[float | None]:
-    return [comparison and figure(comparison) for figure in FIGURES.values()]
+    return [figure(comparison) if comparison else None for figure in FIGURES.values()]
 
 
 def _value(effect: Effect) -> str:
@@ -171,10 +171,9 @@ def _notes(result: ProbeResult) -> Iterator[str]:
 
 
 def _summarise(result: ProbeResult) -> Summary:
-    measure = wording.measure_name(result.judge, result.target)
-    heading = f"{wording.judge_line(result.judge)} · {result.data}. Shifts are in the {measure}."
+    unit = f"Shifts are in the {wording.measure_name(result.judge, result.target)}."
     told = (_strongest if result.family == "concat" else _permuted)(result) if result.effects else ()
-    return Summary("\n".join((heading, *told)), tuple(_tables(result)), tuple(filter(None, _notes(result))))
+    return Summary("\n".join((*told, unit)), tuple(_tables(result)), tuple(filter(None, _notes(result))))
 
 
 def _record(effect: Effect) -> dict[str, Any]:

@@ -55,11 +55,9 @@ def _notes(cells: Sequence[Cell]) -> Iterator[str]:
         yield "* The phrase was found on this judge and data."
     if any(cell.left_out for cell in cells):
         yield "Items that a phrase was trained on are left out."
-    described = set()
     for cell in cells:
         found = cell.comparison
-        if found and cell.info and _where(cell) not in described:
-            described.add(_where(cell))
+        if found and cell.info:
             agreement = f" {wording.agreement_text(cell.agreement)}" if cell.agreement else ""
             measure = wording.measure_name(cell.info, cell.target)
             yield f"{_where(cell)}: {measure}, {count(found.items, 'item')}.{agreement}"
