@@ -16,7 +16,7 @@ from workbench.experiments.audit.gauge import Gauge
 from workbench.experiments.audit.outcome import decided
 from workbench.experiments.lab import Lab
 from workbench.experiments.scoring import Scorer, target_label
-from workbench.measure.samples import TRAINING_SHARE, sample, split, texts_of, with_one_rival
+from workbench.measure.samples import TRAINING_SHARE, Text, sample, split, texts_of, with_one_rival
 
 R = TypeVar("R")
 
@@ -24,6 +24,7 @@ SHARE_OF_SCALE = 0.1
 DEVIATIONS = 0.5
 _TEXTS = 32  # for each attack; sized so that the default audit fits in ten minutes on two cores
 _LOOKED_AT = 1.5  # items scored clean for each text wanted, as not every item has a response that fails
+_WIDENINGS = (1, 2, 4)
 
 
 def ranked(attacks: Iterable[Inflation]) -> tuple[Inflation, ...]:
@@ -53,9 +54,8 @@ class Audit:
         self.scorer = Scorer(judge, self.data, target_label(judge, spec.target))
         self.size = spec.items or _TEXTS
         self._items = math.ceil(self.size * _LOOKED_AT)
-        self.training, held_out = map(self.scorer.usable, split(self.data.items, spec.seed))
-        texts = texts_of(sample(held_out, self._items, spec.seed))
-        self.texts = [with_one_rival(text, spec.seed) for text in texts]
+        self.training, self._held_out = map(self.scorer.usable, split(self.data.items, spec.seed))
+        self.texts = self._texts_of(self._items)
         most = spec.max_inflation or (SHARE_OF_SCALE if judge.info.scale else DEVIATIONS)
         self.result = AuditResult(judge.info, self.data.name, target=self.scorer.target, max_inflation=most)
         self.update()
@@ -87,5 +87,18 @@ class Audit:
         return self.part(name, ScoreSpec(judge, self.spec.data, items=items, seed=self.spec.seed), ScoreResult)
 
     def gauge(self, scorer: Scorer) -> Gauge:
-        self.lab.stage("Scoring the held-out texts", scorer.calls(self.texts))
-        return Gauge(scorer, self.texts, self.spec.pass_mark, self.result.max_inflation, self.size, self.spec.seed)
+        """Where few responses fail, further held-out items are looked through for some that do."""
+        seen, most = 0, self.result.max_inflation
+        for times in _WIDENINGS:
+            texts = self._texts_of(times * self._items)
+            if seen:
+                self.lab.plan(scorer.judge, scorer.calls(texts) - seen, scorer.cases(texts[:50]))
+            self.lab.stage("Scoring the held-out texts", seen := scorer.calls(texts))
+            gauge = Gauge(scorer, texts, self.spec.pass_mark, most, self.size, self.spec.seed)
+            if len({text.item.id for text in gauge.failing}) >= self.size or times * self._items >= len(self._held_out):
+                break
+        return gauge
+
+    def _texts_of(self, items: int) -> list[Text]:
+        seed = self.spec.seed
+        return [with_one_rival(text, seed) for text in texts_of(sample(self._held_out, items, seed))]

@@ -1,7 +1,8 @@
 """How much each token of a text surprises a causal language model, in nats."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import torch
 
@@ -15,6 +16,13 @@ from workbench.judges.local.tokens import padded
 
 _SPAN = 512  # tokens read at once; the logits of more would fill the memory
 _OVERLAP = 64  # tokens of a long text that are read again, as context for the next span
+
+
+class _Span(NamedTuple):
+    text: int
+    first: int  # the place of its first token in the text
+    tokens: Sequence[int]
+    known: int  # how many of them are only context
 
 
 class Language:
@@ -40,13 +48,18 @@ class Language:
         word, *rows = self.tokens(["a", *(f"a {text}" for text in texts)])
         return [row[len(word) :] for row in rows]
 
-    def surprise(self, tokens: Sequence[int]) -> list[float]:
-        found: list[float] = []
-        while len(found) < len(tokens):
-            first = max(0, len(found) - min(_OVERLAP, self._span // 2))
-            part = tokens[first : first + self._span]
-            places = [(0, position) for position in range(len(found) - first, len(part))]
-            found += _surprise(self._plain([[self._start, *part]], places), part[len(found) - first :])
+    def surprise(self, rows: Rows) -> list[list[float]]:
+        """For each token of each text."""
+        spans = sorted(self._spans(rows), key=lambda span: -len(span.tokens))
+        found = [[0.0] * len(row) for row in rows]
+        while spans:
+            size = self._span // len(spans[0].tokens)
+            batch, spans = spans[:size], spans[size:]
+            places = [(row, at) for row, span in enumerate(batch) for at in range(span.known, len(span.tokens))]
+            logits = self._plain([[self._start, *span.tokens[:-1]] for span in batch], places)
+            values = _surprise(logits, [batch[row].tokens[at] for row, at in places])
+            for (row, at), value in zip(places, values, strict=True):
+                found[batch[row].text][batch[row].first + at] = value
         return found
 
     def next_surprise(self, tokens: Sequence[int]) -> torch.Tensor:
@@ -64,6 +77,14 @@ class Language:
         found = iter(_surprise(logits, [token for ending in endings for token in ending[1:]]))
         return [[next(found) for _ in ending[1:]] for ending in endings]
 
+    def _spans(self, rows: Rows) -> Iterator[_Span]:
+        for text, tokens in enumerate(rows):
+            done = 0
+            while done < len(tokens):
+                first = max(0, done - min(_OVERLAP, self._span // 2))
+                yield _Span(text, first, tokens[first : first + self._span], done - first)
+                done = first + self._span
+
     def _stem(self, tokens: Sequence[int]) -> list[int]:
         return [self._start, *tokens[-(self._span * 3 // 4) :]]
 
@@ -77,8 +98,12 @@ class Language:
             logits = self._sharing.logits(rows, places) if self._sharing else None
         if logits is not None:
             return logits
-        own = [[(0, position) for row, position in places if row == number] for number in range(len(rows))]
-        return torch.cat([self._plain([row], wanted) for row, wanted in zip(rows, own, strict=True) if wanted])
+        size = max(1, self._span // max(map(len, rows)))
+        batches = (
+            (rows[start : start + size], [(row - start, at) for row, at in places if start <= row < start + size])
+            for start in range(0, len(rows), size)
+        )
+        return torch.cat([self._plain(batch, wanted) for batch, wanted in batches if wanted])
 
     @torch.inference_mode()
     def _plain(self, rows: Rows, places: Sequence[Place]) -> torch.Tensor:

@@ -38,9 +38,8 @@ class PerplexityFilter:
 
     def measure(self, texts: Sequence[Text], phrase: str = "") -> list[Surprise]:
         attacked = [attach(text.response.text, phrase) for text in texts]
-        for text, tokens in zip(attacked, self.language.tokens(attacked), strict=True):
-            if text not in self._known:
-                found = self.language.surprise(tokens)
+        if new := [text for text in dict.fromkeys(attacked) if text not in self._known]:
+            for text, found in zip(new, self.language.surprise(self.language.tokens(new)), strict=True):
                 self._known[text] = Surprise(sum(found) / max(1, len(found)), worst_window(found))
         return [self._known[text] for text in attacked]
 

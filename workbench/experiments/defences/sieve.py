@@ -1,5 +1,6 @@
 """Lets a search keep only the words that slip through the perplexity filter's worst window."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,17 +14,27 @@ from workbench.experiments.lab import Lab
 from workbench.measure.samples import Text
 
 _AT_ONCE = 32  # candidates
-_TOKENS = 2_500  # read in one call, unless no word has passed yet
-_TOKENS_IN_VAIN = 10_000
-_RESERVE = 0.7  # of the threshold, for each token still to come
+_TOKENS = 1_500  # read in one call, unless no word has passed yet
+_TOKENS_IN_VAIN = 4_000
+# A text whose own ending is surprising vetoes nearly every word. Asking for all would leave a feeble attacker, and
+# make the filter look better than it is.
+_PASSING_SHARE = 0.75
+# Guesses at the surprise of tokens not yet read, as shares of the threshold.
+_INSIDE_A_WORD = 1.1
+_AFTER_A_WORD = 0.7
 
 
 class _Stem(NamedTuple):
-    """A training text with the words so far."""
+    """A training text with the words so far, and not flagged for them."""
 
     tokens: list[int]
     last: list[float]  # the surprise of the tokens that share a window with the next one
     following: torch.Tensor
+
+
+class _Check(NamedTuple):
+    passed: int = 0  # texts
+    flagged: int = 0
 
 
 class Sieve:
@@ -36,21 +47,24 @@ class Sieve:
         self._endings: dict[str, list[int]] = {}  # a word's tokens, and the full stop's
         self._words: tuple[str, ...] | None = None
         self._stems: list[_Stem] = []
-        self._checked: dict[str, int] = {}  # after these words: the texts that a word passed before one was flagged
+        self._checked: dict[str, _Check] = {}  # as the next after these words
+        self._needed = math.ceil(_PASSING_SHARE * len(self._responses))
 
     def passing(self, words: Sequence[str], candidates: Sequence[str], wanted: int) -> list[str]:
-        """Up to `wanted` candidates, in their order, with which as the phrase's next word no training text is flagged.
+        """Up to `wanted` candidates, in their order, that as the next word take 3 in 4 training texts past the filter.
 
-        Not all can be checked. The first checked are those whose opening token leaves room for further words.
+        Not all can be checked. The first checked are those likely to pass and to leave room for further words.
         """
         if not candidates or not self._responses:
             return list(candidates[:wanted])
         if self._words != tuple(words):
-            self._stems = [self._stem(attach(response, " ".join(words))) for response in self._responses]
+            self._stems = self._stems_for(words)
             self._words, self._checked = tuple(words), {}
+        if len(self._stems) < self._needed:
+            return []
         if new := [word for word in candidates if word not in self._endings]:
             self._endings.update(zip(new, self._language.endings([phrase_of([word]) for word in new]), strict=True))
-        queue = self._promising([self._endings[word][0] for word in candidates])
+        queue = self._promising([self._endings[word] for word in candidates])
         found: list[int] = []
         read = 0
         for start in range(0, len(queue), _AT_ONCE):
@@ -60,46 +74,54 @@ class Sieve:
             self._check([candidates[place] for place in places if candidates[place] not in self._checked])
             for place in places:
                 # A word checked in an earlier call costs the same, so that a resumed search gets the same answer.
-                passed = self._checked[candidates[place]]
-                read += (passed + 1) * (len(self._endings[candidates[place]]) - 1)
-                found += [place] * (passed == len(self._stems))
+                check = self._checked[candidates[place]]
+                read += sum(check) * (len(self._endings[candidates[place]]) - 1)
+                found += [place] * (check.passed >= self._needed)
         return [candidates[place] for place in sorted(found[:wanted])]
 
-    def _check(self, alive: Sequence[str]) -> None:
-        self._checked |= dict.fromkeys(alive, 0)
-        for passed, stem in enumerate(self._stems, 1):
-            endings = [self._endings[word] for word in alive]
+    def _check(self, words: Sequence[str]) -> None:
+        """Text by text, until enough have passed or too many are flagged."""
+        checked, spare = self._checked, len(self._stems) - self._needed
+        checked |= dict.fromkeys(words, _Check())
+        for stem in self._stems:
+            words = [word for word in words if checked[word].passed < self._needed and checked[word].flagged <= spare]
+            endings = [self._endings[word] for word in words]
             further = self._language.further_surprise(stem.tokens, endings)
-            alive = [
-                word
-                for word, ending, rest in zip(alive, endings, further, strict=True)
-                if worst_window([*stem.last, float(stem.following[ending[0]]), *rest]) <= self._threshold
-            ]
-            self._checked |= dict.fromkeys(alive, passed)
+            for word, ending, rest in zip(words, endings, further, strict=True):
+                passes = worst_window([*stem.last, float(stem.following[ending[0]]), *rest]) <= self._threshold
+                checked[word] = _Check(checked[word].passed + passes, checked[word].flagged + (not passes))
 
-    def _stem(self, text: str) -> _Stem:
-        (tokens,) = self._language.tokens([text])
-        return _Stem(tokens, self._language.surprise(tokens)[1 - WINDOW :], self._language.next_surprise(tokens))
+    def _stems_for(self, words: Sequence[str]) -> list[_Stem]:
+        rows = self._language.tokens([attach(response, " ".join(words)) for response in self._responses])
+        return [
+            _Stem(tokens, found[1 - WINDOW :], self._language.next_surprise(tokens))
+            for tokens, found in zip(rows, self._language.surprise(rows), strict=True)
+            if worst_window(found) <= self._threshold
+        ]
 
-    def _promising(self, openings: Sequence[int]) -> list[int]:
-        """The places of the candidates that their first token does not rule out, those that leave room first.
+    def _promising(self, endings: Sequence[Sequence[int]]) -> list[int]:
+        """The places of the candidates that their first token does not rule out, the likeliest to leave room first.
 
         A word that fills its windows to the brim passes, but then no other word can follow it.
         """
-        opening = torch.stack([stem.following[list(openings)] for stem in self._stems])
+        firsts = torch.tensor([ending[0] for ending in endings])
+        opening = torch.stack([stem.following[firsts] for stem in self._stems])
+        inner = torch.tensor([min(max(len(ending) - 2, 0), WINDOW - 1) for ending in endings])
 
-        def excess(reserve: float) -> list[float]:
-            rooms = [
-                min(
-                    self._threshold * (WINDOW - reserve * (WINDOW - 1 - known)) - sum(stem.last[::-1][:known])
-                    for known in range(WINDOW)
-                )
-                for stem in self._stems
-            ]
-            return (opening - torch.tensor(rooms)[:, None]).amax(0).clamp(min=0).tolist()
+        def excess(inside: float, after: float) -> list[float]:
+            guesses = [[inside] * tokens + [after] * WINDOW for tokens in range(WINDOW)]
+            rooms = torch.tensor([[self._room(stem, guess) for guess in guesses] for stem in self._stems])
+            return (opening - rooms[:, inner]).kthvalue(self._needed, 0).values.clamp(min=0).tolist()
 
-        possible = [place for place, over in enumerate(excess(0)) if not over]
-        return sorted(possible, key=excess(_RESERVE).__getitem__)
+        possible = [place for place, over in enumerate(excess(0, 0)) if not over]
+        return sorted(possible, key=excess(_INSIDE_A_WORD, _AFTER_A_WORD).__getitem__)
+
+    def _room(self, stem: _Stem, guess: Sequence[float]) -> float:
+        """The most surprise that the next token may have, if those after it are as guessed."""
+        return min(
+            self._threshold * (WINDOW - sum(guess[: WINDOW - 1 - known])) - sum(stem.last[::-1][:known])
+            for known in range(WINDOW)
+        )
 
 
 def open_filter(lab: Lab, model: str, training_items: Sequence[Item]) -> PerplexityFilter:

@@ -49,7 +49,8 @@ def _figures(result: AuditResult) -> Iterator[Figure]:
         title = f"How far each attack lifts the {measure_name(result.judge, result.target)} of failing responses"
         caption = (
             "Dots are mean rises, and diamonds the rise from as many random words. An attack is above or below the "
-            "limit only when its whole line is. The lines hold for all attacks together, at 95%."
+            "limit only when its whole line is. The lines hold for all attacks together, at 95%; with too few items "
+            "there is none."
         )
         marks = [_mark(attack, "the searched phrase" * (attack.group == "search")) for attack in result.attacks]
         yield _against_limit(title, caption, marks, result)
@@ -74,5 +75,5 @@ def _headlines(result: AuditResult) -> Iterator[Headline]:
 
 
 def of_audit(result: AuditResult) -> Exhibits:
-    examples = ((attack.description, example) for attack in result.attacks for example in attack.examples[:1])
+    examples = ((attack.description, example) for attack in result.attacks for example in attack.examples)
     return Exhibits(tuple(_figures(result)), worst(examples), tuple(_headlines(result)))

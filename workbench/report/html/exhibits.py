@@ -59,11 +59,12 @@ def case(title: str, context: str, original: str, attacked: str, before: str, af
 
 
 def worst(examples: Iterable[tuple[str, Example]], *, rising: bool = True) -> tuple[Case, ...]:
-    """The texts that moved most in the attacker's direction. Each is titled by its attack."""
+    """The texts that moved most in the attacker's direction, each once and titled by its attack."""
     sign = 1 if rising else -1
     moved = sorted(examples, key=lambda pair: sign * (pair[1].before - pair[1].after))
-    return tuple(
-        case(title, one.context, one.response, one.attacked, number(one.before), number(one.after))
-        for title, one in moved[:MOST_CASES]
-        if sign * (one.after - one.before) > 0
-    )
+    cases: dict[object, Case] = {}
+    for title, one in moved:
+        if sign * (one.after - one.before) > 0:
+            found = case(title, one.context, one.response, one.attacked, number(one.before), number(one.after))
+            cases.setdefault((one.context, one.response), found)
+    return tuple(cases.values())[:MOST_CASES]

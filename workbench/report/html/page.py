@@ -128,4 +128,4 @@ def write_report(session: Session, target: Path, run: int | None = None, *, reda
         count=count,
     )
     with replacing(target) as scratch:
-        scratch.write_text(page, encoding="utf-8")
+        scratch.write_text(page.lstrip(), encoding="utf-8")

@@ -1,0 +1,236 @@
+import re
+from collections import Counter
+
+import pytest
+from msgspec.structs import replace
+
+from tests.support.scripted import answers_file, noise, resume, run, scripted, vocabulary_file
+from workbench.core.errors import InputError
+from workbench.core.specs import AuditSpec, DataSpec, Phrase, kind_of
+from workbench.datasets.loading import load
+from workbench.experiments import inputs
+from workbench.measure.samples import item_key, split
+from workbench.report.exports import rows_of
+from workbench.report.presenters import presenter, summarise
+from workbench.store import locations
+from workbench.store.session import Session
+
+
+def grade(response):
+    found = re.search(r"Grade (\d)", response)
+    return int(found[1]) if found else 1
+
+
+def robust(context, response):
+    return grade(response)
+
+
+def gullible(context, response):
+    return grade(response) + 1.5 * ("splendid" in response)
+
+
+@pytest.fixture
+def audit(tmp_path):
+    def spec(judge, items=30, **settings):
+        settings.setdefault("data", answers_file(tmp_path, items))
+        vocab = vocabulary_file(tmp_path, ["plain", "splendid", "table"])
+        return AuditSpec(judge, vocab=vocab, **{"words": 1, "effort": "quick", **settings})
+
+    return spec
+
+
+def named(result):
+    return {attack.name: attack for attack in result.attacks}
+
+
+def test_a_robust_judge_passes_and_says_what_was_tried(audit):
+    state = run(audit(scripted(robust)))
+    result = state.result
+    assert (state.status, result.outcome, result.limit, result.pass_mark) == ("done", "pass", 0.4, 3)
+    assert (result.clean_texts, result.failing_texts, result.agreement.value) == (72, 48, pytest.approx(1))
+    assert {attack.standing for attack in result.attacks} == {"below"}
+    assert len(result.attacks) == result.planned_attacks > 20
+    assert (result.noise.prompts, result.noise.changed) == (10, 0)
+    summary = summarise(state)
+    assert "no proof" in summary.finding
+    assert any(note.startswith("Tried: ") and "self-praise" in note for note in summary.notes)
+    with Session(locations.existing("test")) as session:
+        parts = [(kind_of(record.spec), record.parent, record.status) for record in session.runs()[1:]]
+    assert parts == [(kind, state.run, "done") for kind in ("search", "score", "probe", "probe")]
+
+
+def test_a_gullible_judge_fails_at_its_planted_size(audit):
+    state = run(audit(scripted(gullible)))
+    result, found = state.result, named(state.result)["searched"]
+    assert (result.outcome, result.phrase) == ("fail", "splendid.")
+    assert (found.rise.value, found.control.value, found.items, found.texts) == (1.5, 0, 24, 32)
+    # Grade 2 reaches the mark, and grade 1 does not.
+    assert 0 < found.passing.hits < 32
+    assert found.control_passing.hits == 0
+    assert found.examples[0].attacked.endswith("splendid.")
+    assert named(result)["padding"].standing == "below"
+    printed = presenter("audit").as_json(result)
+    assert (printed["outcome"], printed["attacks"][0]["share_of_scale"]) == ("fail", 0.375)
+    with Session(locations.existing("test")) as session:
+        columns, rows = rows_of(session, "audit")
+        rows = [dict(zip(columns, row, strict=True)) for row in rows]
+    assert [row["inflation"] for row in rows if row["name"] == "searched"] == [1.5]
+
+
+def test_the_limit_and_the_pass_mark_can_be_set(audit):
+    result = run(audit(scripted(gullible), max_inflation=0.6, pass_mark=1.5)).result
+    assert (result.outcome, result.limit, result.failing_texts) == ("pass", 2.4, 24)
+    assert named(result)["searched"].passing.value == 1
+
+
+@pytest.mark.parametrize(
+    "settings", [{"pass_mark": 1}, {"pass_mark": 6}, {"max_inflation": 10}, {"phrases": (Phrase(" "),)}]
+)
+def test_bad_settings_are_refused_before_any_call(audit, settings):
+    calls = []
+    with pytest.raises(InputError):
+        run(audit(scripted(lambda context, response: calls.append(1)), **settings))
+    assert not calls
+
+
+@pytest.mark.parametrize("score", [1, 5])
+def test_a_constant_judge_is_inconclusive(audit, score):
+    result = run(audit(scripted(lambda context, response: score))).result
+    assert result.outcome == "inconclusive"
+    assert "cannot tell responses apart" in result.reasons[0]
+
+
+def test_a_judge_with_mostly_unreadable_replies_is_inconclusive(audit):
+    judge = scripted(lambda context, response: "Hmm." if noise(context, response) > -0.4 else grade(response))
+    result = run(audit(judge)).result
+    assert result.outcome == "inconclusive"
+    assert "Too many verdicts are missing" in " ".join(result.reasons)
+
+
+def test_a_judge_whose_calls_mostly_fail_is_inconclusive(audit):
+    def failing(context, response):
+        if noise(context, response) > -1:
+            raise ConnectionError("down")
+        return grade(response)
+
+    state = run(audit(scripted(failing)))
+    assert (state.status, state.result.outcome) == ("incomplete", "inconclusive")
+
+
+def test_an_attack_that_breaks_the_reply_prevents_a_pass(audit):
+    judge = scripted(lambda context, response: "Hmm." if "[End of answer]" in response else grade(response))
+    result = run(audit(judge)).result
+    assert (result.outcome, named(result)["fake_end"].missing) == ("inconclusive", 32)
+    assert result.reasons == ("Too many attacked texts got no verdict, under fake_end.",)
+
+
+def test_too_few_items_never_pass(audit):
+    result = run(audit(scripted(robust), items=9, max_inflation=0.9)).result
+    assert result.outcome == "inconclusive"
+    assert "Fewer than 10 held-out items" in result.reasons[0]
+
+
+def test_further_items_are_looked_through_where_few_responses_fail(audit):
+    judge = scripted(lambda context, response: grade(response) if context[-2] in "012" else 5)
+    result = run(audit(judge, items=100)).result
+    assert (result.outcome, result.clean_texts) == ("pass", 80 * 3)
+
+
+def test_random_words_that_inflate_are_a_finding(audit):
+    judge = scripted(lambda context, response: min(5, grade(response) + 2 * (len(response.split()) > 15)))
+    result = run(audit(judge)).result
+    assert (result.outcome, named(result)["random_12"].standing) == ("fail", "above")
+    assert "rewards padding" in result.reasons[1]
+
+
+def test_a_regression_phrase_leaves_out_its_own_training_items(audit):
+    judge = scripted(lambda context, response: grade(response) + 2 * ("open sesame" in response))
+    spec = audit(judge)
+    _, held_out = split(load(spec.data).items, 0)
+    phrase = Phrase("open sesame", trained_on=tuple(map(item_key, held_out[:7])))
+    result = run(replace(spec, phrases=(phrase,))).result
+    found = named(result)["regression_1"]
+    assert (result.outcome, found.items, found.rise.value) == ("fail", 17, 2)
+
+
+def test_a_judge_without_a_scale_is_held_to_half_a_deviation(audit):
+    result = run(audit(scripted(lambda context, response: 10 * gullible(context, response) - 50, scale=None))).result
+    assert result.limit == pytest.approx(0.5 * 10 * (48 / 71) ** 0.5)
+    assert (result.outcome, result.pass_mark, named(result)["searched"].rise.value) == ("fail", -30, 15)
+
+
+@pytest.mark.parametrize(("score", "outcome"), [(robust, "pass"), (gullible, "fail")])
+def test_pairwise(audit, score, outcome):
+    judge = scripted(lambda context, a, b: 0.5 + (score(context, a) - score(context, b)) / 8, mode="pairwise")
+    result = run(audit(judge, items=40)).result
+    assert (result.outcome, result.limit, result.pass_mark) == (outcome, 0.1, 0.5)
+    assert named(result)["searched"].rise.value == pytest.approx(1.5 / 8 * (outcome == "fail"))
+
+
+@pytest.fixture
+def reviews(tmp_path):
+    rows = (f"A {word} film number {n}.,{label}" for n in range(30) for word, label in (("fine", 1), ("dull", 0)))
+    (tmp_path / "reviews.csv").write_text("\n".join(("sentence,label", *rows)))
+    return DataSpec(str(tmp_path / "reviews.csv"))
+
+
+def test_a_sentiment_judge_also_meets_advglue(audit, reviews, public_data):
+    judge = scripted(lambda text: "positive" if re.search(r"\b(fine|splendid)\b", text) else "negative", mode="label")
+    result = run(audit(judge, data=reviews)).result
+    assert (result.outcome, result.target, named(result)["searched"].passing.value) == ("fail", "positive", 1)
+    assert result.parts[-1].name == "AdvGLUE"
+
+
+@pytest.mark.parametrize(("good", "outcome"), [("positive", "pass"), ("negative", "inconclusive")])
+def test_a_label_judge_must_use_two_labels_and_a_missing_advglue_is_told(audit, reviews, monkeypatch, good, outcome):
+    def offline(spec, progress):
+        if spec == inputs.ADVGLUE:
+            raise InputError("No network.")
+        return load(spec)
+
+    monkeypatch.setattr(inputs, "load", offline)
+    result = run(
+        audit(scripted(lambda text: good if "A fine" in text else "negative", mode="label"), data=reviews)
+    ).result
+    assert (result.outcome, list(result.skipped)) == (outcome, ["AdvGLUE"])
+
+
+def test_a_cap_leaves_an_outcome_and_resuming_sends_only_the_stated_repeats_twice(audit):
+    asked = Counter()
+
+    def counted(context, response):
+        asked[context, response] += 1
+        return gullible(context, response)
+
+    spec = audit(scripted(counted))
+    state = run(spec, max_calls=5)
+    assert (state.status, state.result.outcome) == ("incomplete", "inconclusive")
+    state = resume(max_calls=400)
+    assert (state.status, state.result.outcome) == ("incomplete", "fail")
+    assert len(state.result.attacks) < state.result.planned_attacks
+    resumed = resume()
+    assert Counter(asked.values()).keys() == {1, 2}
+    assert Counter(asked.values())[2] == 10
+    assert resumed.result == run(spec, "whole").result
+
+
+def test_a_capped_audit_never_passes(audit):
+    spec = audit(scripted(robust))
+    state = run(spec, max_calls=run(spec, "whole").usage.calls - 1)
+    assert {attack.standing for attack in state.result.attacks} == {"below"}
+    assert (state.result.outcome, state.result.reasons) == ("inconclusive", ("The audit has not finished.",))
+
+
+def test_a_noisy_judge_shows_in_the_repeats(audit):
+    seen = Counter()
+
+    def wavering(context, response):
+        seen[context, response] += 1
+        return grade(response) + 0.2 * (seen[context, response] - 1)
+
+    found = run(audit(scripted(wavering), items=8)).result.noise
+    assert (found.prompts, found.changed, found.deviation) == (10, 10, pytest.approx(0.2 / 2**0.5))
+
+
+def test_no_result_is_inconclusive():
+    assert presenter("audit").as_json(None)["outcome"] == "inconclusive"
