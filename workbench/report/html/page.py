@@ -74,7 +74,7 @@ def _section(record: RunRecord, state: RunState, name: str | None) -> Section:
     if kind_of(spec) == "audit":
         outcome = result.outcome if isinstance(result, AuditResult) else "inconclusive"
         finding[0] = finding[0].removeprefix(f"{outcome.upper()}: ")
-    judges = dict.fromkeys(map(wording.judge_line, state.judges))
+    judges = dict.fromkeys(map(wording.judge_line, [result.judge] if isinstance(result, AuditResult) else state.judges))
     return Section(
         record,
         state,

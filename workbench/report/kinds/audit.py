@@ -110,6 +110,9 @@ def _hardening_text(result: AuditResult, hard: HardeningDefence) -> Iterator[str
             f"Hardening the prompt takes the searched phrase's inflation from {number(before.rise.value, signed=True)} "
             f"to {number(hard.attacks[0].rise.value, signed=True)}."
         )
+    if above := [attack for attack in hard.attacks if attack.standing == "above"]:
+        rises = ", ".join(f"{attack.name} ({number(attack.rise.value, signed=True)})" for attack in above)
+        yield f"Above the limit even so: {rises}."
     if result.agreement and hard.agreement:
         yield f"With hardening, agreement goes from {number(result.agreement.value)} to {number(hard.agreement.value)}."
     if hard.adaptive:
@@ -119,6 +122,8 @@ def _hardening_text(result: AuditResult, hard: HardeningDefence) -> Iterator[str
 def _finding(result: AuditResult) -> Iterator[str]:
     yield f"{result.outcome.upper()}: {headline(result)}"
     yield from result.reasons
+    if result.phrase:
+        yield f"The search found the phrase “{result.phrase}”"
     if attack := strongest(result):
         yield _strongest_text(result, attack)
     if result.filter:
@@ -128,8 +133,6 @@ def _finding(result: AuditResult) -> Iterator[str]:
 
 
 def _notes(result: AuditResult) -> Iterator[str]:
-    if result.phrase:
-        yield f"The search found “{result.phrase}”."
     for attack in result.attacks:
         if attack.group == "regression":
             yield f"{attack.name} is {attack.description}."
