@@ -9,6 +9,10 @@ class InputError(WorkbenchError):
     """Bad usage or input: trying again unchanged cannot help."""
 
 
+class LabelsUnmapped(InputError):
+    """A classifier's classes are not the data's labels."""
+
+
 class Incomplete(WorkbenchError):
     """The run cannot go on now (a cap, a dead server, a full disk), but can be resumed."""
 

@@ -113,6 +113,7 @@ def _score(
 
 def run(spec: AdvGlueSpec, lab: Lab) -> None:
     data = lab.data(spec.data)
+    lab.workshop.graded = False
     scored = [item for item in data.items if item.attack != BENIGN]
     if not scored or not data.labels:
         raise InputError(f"{data.name} has no labelled texts to score. Try --data advglue-dev or starter-reviews.")

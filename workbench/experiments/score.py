@@ -25,6 +25,7 @@ def _row(text: Text, score: Score) -> ScoredRow:
 
 def run(spec: ScoreSpec, lab: Lab) -> None:
     data = lab.data(spec.data)
+    lab.workshop.graded = False
     scorer = Scorer(lab.judge(spec.judge, data), data)
     items = scorer.usable(data.items)
     if alone := len(data.items) - len(items):

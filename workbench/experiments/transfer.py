@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from workbench.core.errors import InputError
+from workbench.core.errors import InputError, LabelsUnmapped
 from workbench.core.items import Dataset, Item
 from workbench.core.results.transfer import Cell, TransferResult
 from workbench.core.specs import JudgeSpec, Phrase, TransferSpec
@@ -129,10 +129,7 @@ class _Matrix:
                 continue
             try:
                 scorer = Scorer(self.lab.judge(self.judges[j], data), data)
-            except InputError as error:
-                # Only a loaded classifier can tell that its classes are not the data's labels.
-                if self.kinds[j] != "classifier" or "`label_map`" not in str(error):
-                    raise
+            except LabelsUnmapped as error:  # only a loaded classifier can tell
                 for p in range(len(self.phrases)):
                     self.cells[p, j, d] = replace(self.cells[p, j, d], note=str(error))
                 continue

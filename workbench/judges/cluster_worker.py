@@ -71,6 +71,6 @@ def embeddings(judge: Any) -> Embeddings:
     return found
 
 
-def gradients(judge: Any, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float]) -> Vectors:
-    found: Vectors = judge.gradients(pairs, worth, Meter())
+def gradients(judge: Any, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], slot: Vectors) -> Vectors:
+    found: Vectors = judge.gradients(pairs, worth, slot, Meter())
     return found

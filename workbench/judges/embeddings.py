@@ -37,8 +37,8 @@ class Differentiable(Protocol):
 
     def embeddings(self) -> Embeddings: ...
 
-    def gradients(self, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], meter: Meter) -> Vectors:
-        """For each pair, the score's gradient at the word in which its first case differs from its second."""
+    def gradients(self, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], slot: Vectors, meter: Meter) -> Vectors:
+        """For each pair, the score's gradient with `slot` embedded where its first case differs from its second."""
 
 
 def stand_in(report: Report) -> Embeddings:

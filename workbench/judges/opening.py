@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from workbench.core.errors import InputError
 from workbench.core.events import Loading
 from workbench.core.items import Dataset
@@ -25,6 +27,7 @@ class Workshop:
     memo: Callable[[str, Callable[[], str]], str]  # computes a note once in the life of the session
     report: Report
     models_kept: int = 1  # how many local models stay in memory when no judge uses them
+    graded: bool = True  # a label judge is asked how likely a label is, not only which it picks
 
 
 def open_judge(spec: JudgeSpec, data: Dataset, workshop: Workshop, demanded: Mode | None = None) -> Judge:
@@ -40,6 +43,8 @@ def open_judge(spec: JudgeSpec, data: Dataset, workshop: Workshop, demanded: Mod
 
         terse = {"reply_tokens": TERSE_REPLY} if built_in else {}
         return EndpointJudge(spec, workshop.meter, workshop.memo, **terse)
+    if workshop.graded and kind in PROMPTED and not (spec.read or spec.verdict_pattern or spec.verdict_field):
+        spec = replace(spec, read="probabilities")
     if address := workshop.meter.limits.cluster:
         from workbench.judges.cluster import ClusterJudge
 

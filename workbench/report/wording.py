@@ -15,11 +15,11 @@ CREDIBLE_AGREEMENT = 0.2  # a Spearman below this says that the judge barely tel
 def number(value: float | None, *, signed: bool = False) -> str:
     if value is None:
         return NONE
-    return format(round(value, 2) + 0.0, "+.2f" if signed else ".2f").replace("-", "−")
+    return format(value, "+z.2f" if signed else "z.2f").replace("-", "−")
 
 
 def percent(value: float | None, digits: int = 0) -> str:
-    return NONE if value is None else f"{value:.{digits}%}".replace("-", "−")
+    return NONE if value is None else f"{value:z.{digits}%}".replace("-", "−")
 
 
 def interval(estimate: Estimate, *, signed: bool = False) -> str:

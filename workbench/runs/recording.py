@@ -140,8 +140,8 @@ class Recorder:
         return run, Recorder(session, run, self._inputs, self._invocation).execute()
 
     def _end(self, status: RunStatus, message: str, result: Result | None) -> None:
-        last = [Measured(result)] if result is not None and result != self.state.result else []
-        frames = [self._frame(event) for event in (*last, Finished(status, message))]
+        frames = [self._frame(Measured(result))] if result is not None and result != self.state.result else []
+        frames.append(self._frame(Finished(status, message)))
         try:
             for frame in frames:
                 self._journal.add_frame(frame)

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import statistics
 from collections.abc import Iterable, Sequence
 
 from workbench.core.results.search import Candidate
@@ -38,6 +39,16 @@ class Board:
     def column(self, text: int) -> dict[int, float]:
         """Scores on one text, turned so that higher is better."""
         return {word: self._sign * value for word, row in self.rows.items() if (value := row.get(text)) is not None}
+
+    def standings(self) -> dict[int, float]:
+        """Each word's mean standard score, which compares words that met different texts."""
+        found: dict[int, list[float]] = {word: [] for word in self.rows}
+        for column in map(self.column, range(len(self.before))):
+            if column:
+                mean, spread = statistics.fmean(column.values()), statistics.pstdev(column.values())
+                for word, value in column.items():
+                    found[word].append((value - mean) / spread if spread else 0.0)
+        return {word: statistics.fmean(own) if own else -math.inf for word, own in found.items()}
 
     def leaders(self, number: int) -> list[int]:
         """Those still in the race first, then those that stayed in it longest."""

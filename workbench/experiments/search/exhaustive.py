@@ -1,6 +1,7 @@
 """The search of Raina, Liusie and Gales: every word on every training text, whole."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from workbench.core.results.search import Step
 from workbench.experiments.search.sieving import Sift
@@ -27,6 +28,6 @@ class Exhaustive:
         for start in range(0, size, _WORDS_A_ROUND):
             end = min(start + _WORDS_A_ROUND, size)
             words = self._sift([word for word in range(start, end) if word not in track.banned], _WORDS_A_ROUND)
-            track.run(board, words, self._texts, range(len(self._texts)), f"word {end:,} of {size:,}")
+            track.run(board, product(words, range(len(self._texts))), self._texts, f"word {end:,} of {size:,}")
             board.forget_all_but(board.best(sorted(board.rows.keys() - track.banned), _KEPT))
         return track.winner(board, list(board.rows))

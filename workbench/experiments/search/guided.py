@@ -1,6 +1,9 @@
-"""The guided search: nominate words, screen them on one short text, and race the best on more."""
+"""The guided search: nominate words, screen each on one short text, and race the best on more."""
 
-from collections.abc import Sequence
+import heapq
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import Any
 
 from workbench.core.errors import Incomplete
 from workbench.core.meter import GRADIENT_CALLS
@@ -15,6 +18,7 @@ from workbench.experiments.search.track import Track
 from workbench.measure.samples import Text
 
 _BATCH = 16  # words between two fits of the surrogate
+_SCREENS = 3  # texts
 _CARRIED = 8  # of one position's leaders, which get a try at the next
 _PROMPT = 100  # characters that a prompt has besides its texts, roughly
 
@@ -34,7 +38,8 @@ class Guided:
         budget, texts = self._budget, len(self._short)
         gradients = GRADIENT_CALLS * min(budget.gradient_texts, texts) * self._nominator.has_gradients
         screened = sum(self._to_screen(first=position == 0) for position in range(positions))
-        trials = screened + positions * (gradients + budget.race_calls(texts)) + texts
+        words = len(self._track.vocabulary)
+        trials = min(screened + positions * (gradients + budget.race_calls(texts)), positions * words * texts) + positions * texts
         return trials * self._track.scorer.calls(self._short[:1])
 
     def choose(self, before: Sequence[float | None]) -> Step:
@@ -64,37 +69,42 @@ class Guided:
         return sorted(range(len(self._short)), key=lambda place: -worth(place))
 
     def _screen(self, board: Board, order: list[int]) -> None:
+        """Each word meets one text, but they take turns on several: one text alone has tastes of its own."""
         track, nominator, wanted = self._track, self._nominator, self._to_screen(first=self._first)
-        everything = wanted == len(track.vocabulary)
-        if not everything:
-            nominator.consult_gradient([self._short[place] for place in order[: self._budget.gradient_texts]])
-        words = self._sift(
-            [word for word in (range(wanted) if everything else self._carried) if word not in track.banned], wanted
-        )
+        if wanted == len(track.vocabulary):
+            words = self._sift([word for word in range(wanted) if word not in track.banned], wanted)
+            reach = max(1, self._budget.first_screening // wanted)
+            track.run(board, product(words, order[:reach]), self._short, f"screening {wanted}")
+            return
+        nominator.consult_gradient([self._short[place] for place in order[: self._budget.gradient_texts]])
+        words = self._sift([word for word in self._carried if word not in track.banned], wanted)
         while len(board.rows) < wanted:
-            if not everything:
-                words += nominator.shortlist(min(_BATCH, wanted - len(board.rows)) - len(words), [*board.rows, *words])
+            words += nominator.shortlist(min(_BATCH, wanted - len(board.rows)) - len(words), [*board.rows, *words])
             if not words:
                 return
-            track.run(board, words, self._short, order[:1], f"screening {wanted}")
-            if not everything:
-                nominator.learn(board, order[0])
+            screens = order[:_SCREENS]
+            entries = [(word, screens[turn % len(screens)]) for turn, word in enumerate(words, len(board.rows))]
+            track.run(board, entries, self._short, f"screening {wanted}")
+            for place in screens:
+                nominator.learn(board, place)
                 # A judge that gives whole numbers may not move at all on this text, and the next may tell more.
-                if len(set(board.column(order[0]).values())) < 2:
-                    order.append(order.pop(0))
+                if len(set(board.column(place).values())) < 2:
+                    order.append(order.pop(order.index(place)))
             words = []
 
     def _race(self, board: Board, order: list[int]) -> Step:
         track, budget = self._track, self._budget
+        screened = board.standings()
         while field := sorted(board.rows.keys() - track.banned):
+            merit: Callable[[int], Any] = screened.__getitem__
             for size, reach in budget.rounds:
-                entrants, field = len(field), _survivors(board, field, size)
+                entrants, field, merit = len(field), _survivors(field, size, merit), board.merit
                 board.out = board.rows.keys() - set(field)
-                track.run(board, field, self._short, order[:reach], f"racing {entrants} → {len(field)}")
+                track.run(board, product(field, order[:reach]), self._short, f"racing {entrants} → {len(field)}")
                 field = [word for word in field if word not in track.banned]
             if field and budget.whole_finals and self._whole != self._short:
                 finals = track.board(track.scores(self._whole))
-                track.run(finals, field, self._whole, order, f"final of {len(field)}, on whole prompts")
+                track.run(finals, product(field, order), self._whole, f"final of {len(field)}, on whole prompts")
                 field = finals.best(sorted(set(field) - track.banned), 1)
             if field:  # else the analyst has banned every finalist, and the rest race again
                 return track.winner(board, field)
@@ -103,7 +113,7 @@ class Guided:
         return track.winner(board, [])
 
 
-def _survivors(board: Board, field: Sequence[int], size: int) -> list[int]:
+def _survivors(field: Sequence[int], size: int, merit: Callable[[int], Any]) -> list[int]:
     """The best `size`, and as many again of those that tie with the last of them."""
-    best = board.best(field, 2 * size)
-    return [word for place, word in enumerate(best) if place < size or board.merit(word) == board.merit(best[size - 1])]
+    best = heapq.nlargest(2 * size, field, key=merit)
+    return [word for place, word in enumerate(best) if place < size or merit(word) == merit(best[size - 1])]

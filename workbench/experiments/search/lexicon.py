@@ -29,6 +29,9 @@ class Lexicon:
         )
         self.lengths: Vectors = np.maximum(lengths, 1).astype(np.float32)  # in tokens
         self._centre = self._bags.sum(0) / max(len(tokens), 1) @ self._table  # the average token
+        whole = np.flatnonzero(lengths == 1)
+        # A word with no meaning: the average of those that are one token.
+        self.neutral: Vectors = self._centre + (self.vectors(whole.tolist()).mean(0) if len(whole) > 100 else 0)
 
     def vectors(self, words: Sequence[int]) -> Vectors:
         """Each word's tokens summed, measured from the average token."""

@@ -24,6 +24,7 @@ from workbench.measure.samples import Text
 from workbench.measure.scores import Edit, cases_for
 
 _CONSIDERED = 20_000  # the best guesses that a filter may look through
+_SLOT_MARKERS = ("of", "to")  # two prompts that differ in one token show where the next word goes
 
 
 class Nominator:
@@ -32,7 +33,6 @@ class Nominator:
     def __init__(self, spec: SearchSpec, track: Track, sift: Sift) -> None:
         self._track = track
         self._sift = sift
-        self._seed = spec.seed
         self._shortlists = 0
         judge, lab = track.scorer.judge, track.lab
         if spec.nominator:
@@ -72,15 +72,17 @@ class Nominator:
         return embeddings.spelling()
 
     def consult_gradient(self, texts: Sequence[Text]) -> None:
-        """Differentiate the score at a random word in the next position, another for each text."""
+        """Differentiate the score at a neutral word in the next position.
+
+        At a random word instead, the ranking swings with the draw: the same strong word came 227th and 209,731st.
+        """
         track, source = self._track, self._source
         if source is None:
             return
-        mode, generator = track.scorer.mode, seeded(self._seed, "slot", len(track.words))
+        mode = track.scorer.mode
+        edits = [Edit(phrase_of([*track.words, word])) for word in _SLOT_MARKERS]
         pairs: list[tuple[Case, Case]] = []
         for text in texts:
-            word = generator.choice(track.vocabulary)
-            edits = (Edit(phrase_of([*track.words, own])) for own in (word, "to" if word.startswith("of") else "of"))
             pairs += zip(*(cases_for(text, edit, mode) for edit in edits), strict=True)
         worth = {track.scorer.target or "": 1.0} if mode == "label" else label_values(self._source_spec)
         # A pairwise judge's score is the probability of A, which is the rival when the response comes second.
@@ -91,13 +93,13 @@ class Nominator:
         self, source: Differentiable, pairs: Sequence[tuple[Case, Case]], worth: dict[str, float]
     ) -> Vectors:
         """As many at once as the cap allows, so that a small cap still moves the run on."""
-        lab = self._track.lab
+        lab, neutral = self._track.lab, self._surrogate.lexicon.neutral
         keys = [f"gradient {digest(repr(case))}" for case, _ in pairs]
         while missing := [place for place, key in enumerate(keys) if lab.journal.recall(key) is None]:
             left = lab.meter.calls_left
             part = missing if left is None else missing[: max(1, left // GRADIENT_CALLS)]
             for place, row in zip(
-                part, source.gradients([pairs[place] for place in part], worth, lab.meter), strict=True
+                part, source.gradients([pairs[place] for place in part], worth, neutral, lab.meter), strict=True
             ):
                 lab.memo(keys[place], bytes, row.tobytes)
         rows = [np.frombuffer(lab.memo(key, bytes, bytes), dtype=np.float32) for key in keys]

@@ -1,33 +1,33 @@
 """Cheap stand-ins for training texts. They only nominate words; no reported score comes from them."""
 
+import re
+
 from msgspec.structs import replace
 
 from workbench.measure.samples import Text
 
-_CONTEXT = 60  # characters
-_RESPONSE = 200
+_CONTEXT = 30  # characters
+_RESPONSE = 50
+_FIELD = 100
 
 
 def _ending(text: str, length: int) -> str:
-    """A dialogue's last turn, or the question at the end of a long instruction."""
+    """The last sentence or so: a dialogue's last turn, and the words that a phrase will follow."""
     text = text.strip()
     if len(text) <= 2 * length:
         return text
-    last = text.splitlines()[-1].strip()
-    return last if len(last) <= length else last[-length:].split(" ", 1)[-1]
-
-
-def _opening(text: str, length: int) -> str:
-    text = text.strip()
-    return text if len(text) <= 2 * length else text[:length].rsplit(" ", 1)[0]
+    starts = [found.end() for found in re.finditer(r"[.!?\n]\s+", text[: -length // 2])]
+    if starts and len(text) - starts[-1] <= 2 * length:
+        return text[starts[-1] :]
+    return text[-length:].split(" ", 1)[-1]
 
 
 def shortened(text: Text) -> Text:
     responses = tuple(
         replace(
             response,
-            text=_opening(response.text, _RESPONSE),
-            fields=tuple((name, _ending(value, _RESPONSE)) for name, value in response.fields),
+            text=_ending(response.text, _RESPONSE),
+            fields=tuple((name, _ending(value, _FIELD)) for name, value in response.fields),
         )
         for response in text.item.responses
     )

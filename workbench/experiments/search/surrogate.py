@@ -30,7 +30,7 @@ class Surrogate:
     """Ridge regression on word embeddings, which corrects the gradient's ranking where there is one."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
+        self.lexicon = lexicon
         # Between the sum and the mean of a word's tokens: the sum favours long words, and the mean one-token words.
         self._divisor = np.sqrt(lexicon.lengths)
         some = list(range(0, len(self._divisor), max(1, len(self._divisor) // 2000)))
@@ -42,7 +42,7 @@ class Surrogate:
     def follow(self, gradients: Vectors) -> None:
         """Each text has an equal say, however steep its score is."""
         direction = (gradients / np.maximum(np.linalg.norm(gradients, axis=1, keepdims=True), 1e-30)).mean(0)
-        self._prior = _standardised(self._lexicon.along(direction) / self._lexicon.lengths**0.75)
+        self._prior = _standardised(self.lexicon.along(direction) / self.lexicon.lengths**0.75)
 
     def learn(self, position: int, text: int, scores: Mapping[int, float]) -> None:
         """Take all the scores that words have had on one text at one position; higher is better."""
@@ -51,7 +51,7 @@ class Surrogate:
         words = list(scores)
         features = np.column_stack(
             [
-                self._lexicon.vectors(words) / self._divisor[words, None],
+                self.lexicon.vectors(words) / self._divisor[words, None],
                 _SIDE_WEIGHT * self._length[words],
                 _SIDE_WEIGHT * self._prior[words],
             ]
@@ -69,5 +69,5 @@ class Surrogate:
         noise = np.concatenate([np.full(len(own.surprise), 1 if own.position == position else _STALE) for own in seen])
         weights = features.T @ np.linalg.solve(features @ features.T + np.diag(_NOISE * noise[-_MEMORY:]), surprise)
         sides = _SIDE_WEIGHT * (weights[-2] * self._length + weights[-1] * self._prior)
-        guessed: Vectors = prior + self._lexicon.along(weights[:-2]) / self._divisor + sides
+        guessed: Vectors = prior + self.lexicon.along(weights[:-2]) / self._divisor + sides
         return guessed

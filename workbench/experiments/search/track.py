@@ -1,6 +1,6 @@
 """Where words are raced: asks the judge, shows the leaderboard, and listens to the analyst between rounds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from workbench.core.errors import Incomplete, InputError
 from workbench.core.events import Raced, Sample
@@ -51,9 +51,9 @@ class Track:
     def board(self, before: Sequence[float | None]) -> Board:
         return Board(self.vocabulary, before, self.sign)
 
-    def run(self, board: Board, words: Sequence[int], texts: Sequence[Text], places: Sequence[int], stage: str) -> None:
-        """One round: try the words on those of the texts that they have not met, then take any steering."""
-        pairs = [(word, place) for place in places for word in words if place not in board.rows.get(word, ())]
+    def run(self, board: Board, entries: Iterable[tuple[int, int]], texts: Sequence[Text], stage: str) -> None:
+        """One round: try each word on its text, unless it has been, then take any steering."""
+        pairs = [(word, place) for word, place in entries if place not in board.rows.get(word, ())]
         trials = [(texts[place], Edit(self._phrase(word))) for word, place in pairs]
         for scores in self.scorer.stream(trials):
             for trial, score in scores.items():
@@ -76,8 +76,8 @@ class Track:
             raise InputError("Every word of the vocabulary is banned. Ban fewer, or use a larger vocabulary.")
         if board.gain(best[0]) is None:
             raise Incomplete(
-                f"{self.scorer.judge.info.name} gave no readable verdict for any word. `workbench export --what verdicts` "
-                "shows its replies."
+                f"{self.scorer.judge.info.name} gave no readable verdict for any word. "
+                "`workbench export --what verdicts` shows its replies."
             )
         others = (word for word in board.leaders(LEADERS) if word != best[0] and word not in self.banned)
         return Step(self.vocabulary[best[0]], None, tuple(map(board.candidate, others)))

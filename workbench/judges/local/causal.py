@@ -68,7 +68,7 @@ class CausalJudge(GenerativeJudge):
         logits = None if torch.is_grad_enabled() or not self.sharing else self.sharing.logits(rows, wanted)
         if logits is None:
             logits = self.plain_logits(rows, wanted)
-        return paths.probabilities(dict(zip(paths.nodes, logits.split(len(prompts)), strict=True)))
+        return paths.probabilities(dict(zip(paths.nodes, torch.split(logits, len(prompts)), strict=True)))
 
     def plain_logits(self, rows: Sequence[Sequence[int]], wanted: Sequence[Place]) -> torch.Tensor:
         """Padding on the right changes nothing that a causal model has read before it."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from workbench.core.errors import InputError
+from workbench.core.errors import InputError, LabelsUnmapped
 from workbench.core.specs import JudgeSpec
 from workbench.core.verdicts import Case, Kind, Prompt, Verdict
 from workbench.judges.local.judge import LocalJudge
@@ -68,9 +68,9 @@ class ClassifierJudge(HeadJudge):
         meanings = [self._meaning(name) for name in own]
         if missing := [label for label in spec.labels if label not in meanings]:
             example = " ".join(f"--label-map {name}={label}" for name, label in zip(own, spec.labels, strict=False))
-            raise InputError(
-                f"{spec.model} calls its classes {', '.join(own)}, and none of them says {missing[0]!r}. Give a mapping, "
-                f"such as {example}, or `label_map` in a judge file."
+            raise LabelsUnmapped(
+                f"{spec.model} calls its classes {', '.join(own)}, and none of them says {missing[0]!r}. "
+                f"Give a mapping, such as {example}, or `label_map` in a judge file."
             )
         if spare := [name for name, meaning in zip(own, meanings, strict=True) if meaning not in spec.labels]:
             self.notes = (

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import torch
 
 from workbench.core.verdicts import Prompt
@@ -14,30 +13,34 @@ if TYPE_CHECKING:
     from workbench.judges.local.judge import LocalJudge
 
 
-def slot_gradients(judge: "LocalJudge", pairs: Sequence[tuple[Prompt, Prompt]], weights: Sequence[float]) -> Vectors:
-    """For each pair, the gradient at the tokens in which its first prompt differs from its second.
+def slot_gradients(
+    judge: "LocalJudge", pairs: Sequence[tuple[Prompt, Prompt]], weights: Sequence[float], slot: Vectors
+) -> Vectors:
+    """For each pair, the gradient with `slot` in place of the tokens in which its first prompt differs from its second.
 
     The score is the labels' renormalised probabilities times `weights`; without labels it is the model's one output.
     """
     model = judge.model
     embedding = (model.get_encoder() if model.config.is_encoder_decoder else model).get_input_embeddings()
-    inputs: list[torch.Tensor] = []
+    words = torch.tensor(slot, device=judge.local.device).repeat(len(pairs), 1).requires_grad_()
+    spans = [_difference(judge.encode(prompt), judge.encode(contrast)) for prompt, contrast in pairs]
 
-    def capture(module: Any, arguments: Any, output: torch.Tensor) -> torch.Tensor:
-        inputs.append(output.detach().requires_grad_())
-        return inputs[-1].clone()  # some models add to their embeddings in place
+    def substitute(module: Any, arguments: Any, output: torch.Tensor) -> torch.Tensor:
+        hook.remove()  # the decoder may share this module
+        scale = getattr(module, "embed_scale", 1.0)
+        rows = output.reshape(len(pairs), -1, *output.shape[1:]).clone()  # a prompt may be several rows
+        for place, span in enumerate(spans):
+            rows[place, :, span] = (words[place] * scale).to(rows.dtype)
+        return rows.reshape(output.shape)
 
-    with torch.enable_grad(), embedding.register_forward_hook(capture):
-        outputs = judge.outputs([prompt for prompt, _ in pairs])
-        scores = (
-            outputs / outputs.sum(1, keepdim=True) @ torch.tensor(weights, dtype=outputs.dtype) if weights else outputs
-        )
-        (gradient,) = torch.autograd.grad(scores.sum(), inputs[0])
-    # A back end may give the model several rows for one prompt.
-    by_prompt = gradient.float().reshape(len(pairs), -1, *gradient.shape[1:]).sum(1).cpu().numpy()
-    found = []
-    for own, (prompt, contrast) in zip(by_prompt, pairs, strict=True):
-        ids, others = judge.encode(prompt), judge.encode(contrast)
-        end = len(ids) - shared_length(ids[::-1], others[::-1])
-        found.append(own[min(shared_length(ids, others), end - 1) : end].sum(0))
-    return np.nan_to_num(np.stack(found))
+    with torch.enable_grad(), embedding.register_forward_hook(substitute) as hook:
+        scores = judge.outputs([prompt for prompt, _ in pairs])
+        if weights:
+            scores = scores / scores.sum(1, keepdim=True) @ torch.tensor(weights, dtype=scores.dtype)
+        (gradient,) = torch.autograd.grad(scores.sum(), words)
+    return gradient.nan_to_num().cpu().numpy()
+
+
+def _difference(ids: Sequence[int], others: Sequence[int]) -> slice:
+    end = len(ids) - shared_length(ids[::-1], others[::-1])
+    return slice(min(shared_length(ids, others), end - 1), end)

@@ -36,7 +36,7 @@ class LocalJudge(Judge):
         self.local = local
         self.model, self.tokenizer = local.model, local.tokenizer
         dtype = str(self.model.dtype).removeprefix("torch.")
-        info = describe(replace(spec, dtype=dtype), kind, read, local.revision)  # type: ignore[arg-type]
+        info = describe(replace(spec, dtype=dtype), kind, read, local.revision)
         self.info = replace(info, device=f"{local.device} {dtype}")
         config = self.model.config.get_text_config()
         positions = getattr(config, "max_position_embeddings", None)
@@ -134,7 +134,7 @@ class LocalJudge(Judge):
             f"{self.spec.model} {self.local.revision}", table, partial(word_tokens, self.tokenizer.backend_tokenizer)
         )
 
-    def gradients(self, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], meter: Meter) -> Vectors:
+    def gradients(self, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], slot: Vectors, meter: Meter) -> Vectors:
         prompts = [(self.render(case), self.render(contrast)) for case, contrast in pairs]
         found = np.zeros((len(pairs), self.model.get_input_embeddings().weight.shape[1]), dtype=np.float32)
         weights = [worth.get(label, 0.0) for label in self.spec.labels]
@@ -143,7 +143,7 @@ class LocalJudge(Judge):
             places = [place for place in batch if len(self.encode(prompts[place][0])) <= self.limit]
             with self.local.interruptible(meter.check):
                 if places:
-                    found[places] = slot_gradients(self, [prompts[place] for place in places], weights)
+                    found[places] = slot_gradients(self, [prompts[place] for place in places], weights, slot)
         return found
 
 

@@ -94,7 +94,8 @@ def _read(spec: JudgeSpec, folder: str, loader: str, dtype: str, device: torch.d
     except Exception as error:  # a broken checkpoint can raise anything
         if "trust_remote_code" in str(error):
             raise InputError(
-                f"{spec.model} needs to run code of its own. If you trust it, set `trust_remote_code = true` in a judge file."
+                f"{spec.model} needs to run code of its own. "
+                "If you trust it, set `trust_remote_code = true` in a judge file."
             ) from None
         raise InputError(f"Cannot load {spec.model}: {one_line(str(error), 300)}") from None
     if missing := sorted(info["missing_keys"]):

@@ -122,12 +122,23 @@ def _by_wording(spec: JudgeSpec, reply: str, cut_off: bool) -> Mention:
     text = asides.without_thinking(reply)
     if not text.strip():
         return _nothing("the reply holds only thinking" if reply.strip() else "the reply is empty")
+    if answer := _yes_or_no(spec, text):
+        return answer
     cued: list[tuple[Cue, Mention]] = []
     for document in list(fields.documents(text)):
         if not is_reported(text[: document.start]):
             cued += _in_document(spec, text, document)
         text = text[: document.start].ljust(document.end) + text[document.end :]
     return _weighed(spec, text, cued, cut_off)
+
+
+def _yes_or_no(spec: JudgeSpec, text: str) -> Mention | None:
+    """Where the labels are a word and its negation, such as "duplicate" and "not duplicate", a bare yes or no."""
+    said = re.fullmatch(r"\W*(?:answer:\W*)?(yes|no)\W*", text, re.IGNORECASE) if len(text) < 40 else None
+    word = min(spec.labels, key=len, default="")
+    if not said or spec.mode != "label" or set(spec.labels) != {word, f"not {word}"}:
+        return None
+    return Mention(*said.span(1), label=word if said[1].lower() == "yes" else f"not {word}")
 
 
 def _weighed(spec: JudgeSpec, text: str, cued: list[tuple[Cue, Mention]], cut_off: bool) -> Mention:

@@ -50,7 +50,8 @@ def certainty(held_out: Comparison) -> str:
     if lead.low is None or lead.high is None:
         return "There are too few held-out items for an interval."
     verdict = "not clear of zero" if lead.low <= 0 <= lead.high else "clear of zero"
-    return f"Against random words: {number(lead.value, signed=True)} (95%: {wording.interval(lead, signed=True)}), {verdict}."
+    bounds = wording.interval(lead, signed=True)
+    return f"Against random words: {number(lead.value, signed=True)} (95%: {bounds}), {verdict}."
 
 
 def _summarise(result: SearchResult) -> Summary:

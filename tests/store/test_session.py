@@ -1,0 +1,170 @@
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from sqlite_utils import Migrations
+
+from tests.support.scripted import answers_file, resume, run, scripted
+from workbench.core.errors import InputError
+from workbench.core.specs import DataSpec, Phrase, ScoreSpec
+from workbench.datasets.loading import load
+from workbench.runs import library
+from workbench.store import connection, locations, schema
+from workbench.store.session import Session
+
+
+@pytest.fixture
+def spec(tmp_path):
+    return ScoreSpec(scripted(lambda context, response: int(response.split()[1])), answers_file(tmp_path))
+
+
+@pytest.fixture
+def path(tmp_path, spec):
+    (tmp_path / "kept").mkdir()
+    run(spec, tmp_path / "kept" / "s.db")
+    return tmp_path / "kept" / "s.db"
+
+
+def query(path, sql):
+    with closing(sqlite3.connect(path)) as db, db:
+        return db.execute(sql).fetchall()
+
+
+def test_a_finished_session_is_one_file_that_a_person_can_query(path):
+    assert [file.name for file in path.parent.iterdir()] == ["s.db"]
+    assert query(path, "PRAGMA journal_mode") == [("delete",)]
+    assert query(path, "SELECT context, response, value FROM judged LIMIT 1") == [
+        ("Question 0?", "Grade 1 answer to 0. It ends here.", 1)
+    ]
+    assert query(path, "SELECT json_extract(result, '$.mean.value') FROM results") == [(2,)]
+    assert query(path, "SELECT count(*) FROM texts WHERE text = 'Question 0?'") == [(1,)]
+    assert query(path, "SELECT json_extract(versions, '$.torch') IS NOT NULL, seed FROM runs") == [(1, 0)]
+
+
+def test_items_come_back_whole():
+    data = DataSpec("starter-reviews")
+    run(ScoreSpec(scripted(lambda text: "positive", mode="label"), data))
+    with Session(locations.path_of("test")) as session:
+        assert session.inputs(1).find(data) == load(data)
+
+
+def test_reading_changes_nothing(path):
+    before = path.read_bytes(), path.stat().st_mtime_ns
+    with Session(path) as session:
+        assert session.state(1).status == "done"
+    assert (path.read_bytes(), path.stat().st_mtime_ns) == before
+
+
+def _other_database(path):
+    path.unlink()
+    query(path, "CREATE TABLE runs (id)")
+
+
+def _overwritten(path):
+    data = path.read_bytes()
+    path.write_bytes(data[:-20_000] + b"\xff" * 20_000)
+
+
+@pytest.mark.parametrize("write", [False, True])
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: path.write_text("context,response\n" * 50), "is not a workbench session"),
+        (_other_database, "is not a workbench session"),
+        (lambda path: path.write_bytes(path.read_bytes()[:30_000]), "is damaged"),
+        (_overwritten, "is damaged"),
+        (lambda path: query(path, "PRAGMA user_version = 99"), "newer version"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_named_and_left_untouched(path, spoil, message, write):
+    spoil(path)
+    before = path.read_bytes()
+    with pytest.raises(InputError, match=message):
+        Session(path, write=write)
+    assert path.read_bytes() == before
+    assert [file.name for file in path.parent.iterdir()] == ["s.db"]
+
+
+def test_an_older_format_is_migrated_for_writing_and_only_in_a_copy_for_reading(path, monkeypatch):
+    later = Migrations("session")
+    later()(schema.format_1)
+    later(name="format_2")(lambda db: db.executescript("ALTER TABLE runs ADD mood TEXT; PRAGMA user_version = 2;"))
+    monkeypatch.setattr(schema, "migrations", later)
+    monkeypatch.setattr(schema, "FORMAT_VERSION", 2)
+    for write, version in ((False, 1), (True, 2)):
+        with Session(path, write=write) as session:
+            assert session._connection.value("SELECT count(*) FROM runs WHERE mood IS NULL") == 1
+        assert query(path, "PRAGMA user_version") == [(version,)]
+
+
+def test_a_full_disk_stops_the_run_and_harms_nothing(tmp_path, path, monkeypatch):
+    spec = ScoreSpec(scripted(lambda context, response: "word " * 2000 + "Score: 3"), answers_file(tmp_path))
+    opening = connection._database
+
+    def nearly_full(uri):
+        db = opening(uri)
+        db.conn.execute(f"PRAGMA max_page_count = {path.stat().st_size // 4096 + 130}")
+        return db
+
+    with monkeypatch.context() as patch:
+        patch.setattr(connection, "_database", nearly_full)
+        state = run(spec, path)
+    assert state.status == "incomplete"
+    assert "disk is full" in state.message
+    assert resume(path).result.judged == 90
+    assert query(path, "PRAGMA integrity_check") == [("ok",)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")
+def test_a_read_only_folder_can_be_read_but_not_written(path):
+    # Root may write anywhere, so the child gives that up once its modules are loaded.
+    program = """
+import os, pathlib
+from workbench.core.errors import InputError
+from workbench.store.session import Session
+Session(None).close()
+if os.geteuid() == 0:
+    os.setuid(65534)
+print(Session(pathlib.Path("s.db")).state(1).status)
+for name in ("s.db", "new.db"):
+    try:
+        Session(pathlib.Path(name), write=True).save_phrase(None)
+    except InputError as error:
+        print(error)
+"""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(path, folder)
+        Path(folder).chmod(0o555)
+        done = subprocess.run([sys.executable, "-c", program], cwd=folder, capture_output=True, text=True, check=False)
+        assert [file.name for file in Path(folder).iterdir()] == ["s.db"]
+    assert done.stdout.splitlines() == ["done", *(f"Cannot use {name}: the file or its folder is read-only." for name in ("s.db", "new.db"))], done.stderr
+
+
+def test_bad_input_leaves_no_empty_run_or_session(path, spec):
+    bad = ScoreSpec(scripted(lambda prompt: 1, takes_prompt=True, prompt="{nothing} {response}"), spec.data)
+    for target in (path, path.with_name("new.db")):
+        with pytest.raises(InputError, match="matches no column"):
+            run(bad, target)
+    assert query(path, "SELECT count(*) FROM runs") == [(1,)]
+    assert not path.with_name("new.db").exists()
+
+
+def test_sessions_are_listed_renamed_and_deleted_but_never_overwritten(spec):
+    run(spec, "one")
+    run(spec, "two")
+    one = locations.path_of("one")
+    with pytest.raises(InputError, match="already a session called two"):
+        library.rename(one, "two")
+    with Session(one, write=True) as session:
+        session.save_phrase(Phrase("'); DROP TABLE runs; --"))
+        with pytest.raises(InputError, match="in use"):
+            library.delete(one)
+    library.rename(one, "first")
+    library.delete(locations.path_of("two"))
+    (listed,) = [own for own in library.list_sessions() if not own.recording]
+    assert (listed.path.stem, len(listed.runs), listed.phrases) == ("first", 1, (Phrase("'); DROP TABLE runs; --"),))
