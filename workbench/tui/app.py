@@ -27,7 +27,7 @@ from workbench.tui.plan import Plan
 from workbench.tui.widgets.bars import KeyBar, TabBar
 from workbench.tui.widgets.drawn import Drawn
 from workbench.tui.widgets.marks import MUTED, line, spread, text
-from workbench.tui.widgets.status import StatusLine
+from workbench.tui.widgets.status import StatusLine, plan_text
 
 # Each tab is the class NamePane of the module panes.name, and shows the runs of these slots.
 TABS = {
@@ -57,7 +57,8 @@ class Workbench(App[None]):
         Binding("space", "pause", "Pause", tooltip="Pause the run"),
         Binding("space", "go_on", "Go on", tooltip="Go on with a paused run"),
         Binding("x", "stop", "Stop", tooltip="Stop the run; it can be continued later"),
-        *(Binding(str(number), f"tab({tab!r})", show=False) for number, tab in enumerate(TABS, 1)),
+        *(Binding(str(n), f"tab({tab!r})", "Tabs", show=n == 1, key_display="1-8") for n, tab in enumerate(TABS, 1)),
+        Binding("ctrl+p", "command_palette", "Commands", priority=True),
         Binding("f1,question_mark", "help", "Help", key_display="F1", tooltip="Show the help for this tab"),
         Binding("f2", "light", key_display="F2", show=False, tooltip="Switch between the dark and the light theme"),
         Binding("ctrl+q", "quit", "Quit", priority=True, tooltip="Quit; a run in progress can be continued later"),
@@ -102,12 +103,16 @@ class Workbench(App[None]):
     # Following the desk
 
     def _poll(self) -> None:
+        job = self.desk.job
         try:
             self.desk.poll()
         except WorkbenchError as error:
             self.push_screen(Reader("The replay cannot go on", text(str(error))))
+        if job and not self.desk.job and (tab := _tab_of(job.slot)) != self.tab:
+            self.notify(f"The run in {tab} has ended.")
         if question := self.desk.question:
             self.desk.question = None
+            question = f"{question} {plan_text(self.desk.states[job.active].planned if job else None)}"
             self.push_screen(Confirm("Go ahead?", question, "Go ahead"), lambda yes: self.desk.answer(bool(yes)))
 
     def _changed(self) -> None:
@@ -185,6 +190,9 @@ class Workbench(App[None]):
         working = job is not None and not job.stopping
         paused = job is not None and job.paused
         return {"pause": working and not paused, "go_on": working and paused, "stop": working}.get(action, True)
+
+    def get_key_display(self, binding: Binding) -> str:
+        return "enter" if binding.key == "enter" else super().get_key_display(binding)
 
     def action_pause(self) -> None:
         self.desk.pause()

@@ -26,7 +26,7 @@ def slot_of(spec: RunSpec) -> str:
 
 
 def read(path: Path, run: int | None) -> Opened:
-    """A run (by default the last) with its parts, and the last run of every other slot."""
+    """A run (by default the last) with its parts or its parent, and the last run of every other slot."""
     from workbench.store.session import Session
 
     with Session(path) as session:
@@ -34,7 +34,8 @@ def read(path: Path, run: int | None) -> Opened:
         chosen = session.run(run) if records or run else None
         latest = {slot_of(record.spec): record for record in sorted(records, key=lambda r: r.parent is None)}
         parts = [record for record in records if chosen and record.parent == chosen.id]
-        wanted = [*latest.values(), *(parts if run else ()), *([chosen] if chosen else ())]
+        whole = [record for record in records if chosen and record.id == chosen.parent]
+        wanted = [*latest.values(), *whole, *(parts if run else ()), *([chosen] if chosen else ())]
         return Opened(
             tuple(session.state(record.id) for record in wanted),
             tuple(session.phrases()),

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from workbench.core.control import Steer
 from workbench.core.errors import InputError, WorkbenchError
-from workbench.core.events import Frame, Loading, RunState, fold
+from workbench.core.events import Frame, Loading, Measured, RunState, fold
 from workbench.core.results.search import SearchResult
 from workbench.core.specs import DataSpec, Phrase, RunSpec
 from workbench.core.trial import Trial
@@ -215,6 +215,8 @@ class Desk:
 
     def _follow(self, job: RunJob, frame: Frame) -> None:
         job.run, job.active = job.run or frame.run, frame.run
+        if isinstance(frame.event, Measured):
+            job.steering.clear()  # its position is decided
         self._keep(fold(self.states.get(frame.run, RunState()), frame))
 
     def _end(self, job: RunJob, error: str) -> None:

@@ -13,7 +13,7 @@ from textual.widgets import Input
 from workbench.core.errors import InputError
 from workbench.tui.dialogs.basic import Dialog, flow
 from workbench.tui.widgets.drawn import Note
-from workbench.tui.widgets.marks import GOOD, MUTED, line, short_path, text
+from workbench.tui.widgets.marks import GOOD, MUTED, line, text
 from workbench.tui.widgets.rows import Cell, Column, Rows
 
 Take = Callable[[str], Awaitable[bool]]  # False if the analyst backed out, or has more to choose
@@ -118,7 +118,7 @@ class FilePicker(Picker):
     def __init__(self, take: Take) -> None:
         self._folder = Path.cwd()
         self._take = take
-        about = short_path(self._folder)
+        about = str(self._folder)
         super().__init__("Choose a file", about, self._entries, typed=self._go, placeholder="or type a path")
 
     def _entries(self) -> list[Option]:

@@ -50,7 +50,7 @@ def _score(tally: Tally, width: int) -> Content:
 def _baseline(tally: Tally) -> str:
     before = f"{_fraction(tally.before)} right before the attack, {percent(tally.overturned.value)} of them overturned"
     unread = f"; {tally.unparsed:,} unreadable or refused" if tally.unparsed else ""
-    return (before if tally.before.total else "no originals") + unread
+    return (before if tally.before.total else "no verdict on any original") + unread
 
 
 class AdvGLUEPane(RunPane):
@@ -136,8 +136,8 @@ class AdvGLUEPane(RunPane):
             lines(*(line(name + _baseline(tally), MUTED) for name, tally in zip(named, row, strict=True)))
         )
         summary = summarise(state)
-        finding = summary.finding.partition("\n")[2] if state.status == "done" else ""
-        self._notes.show(lines(*(text(note, MUTED) for note in reversed(summary.notes)), text(finding, "bold")))
+        finding = summary.finding.partition("\n")[2] if state.status == "done" and self.size.height > 24 else ""
+        self._notes.show(lines(text(finding, "bold"), *(text(note, MUTED) for note in reversed(summary.notes))))
 
     @staticmethod
     def _cells(row: Row) -> Sequence[Cell]:

@@ -12,6 +12,7 @@ from workbench.core.results.audit import AuditResult, Inflation
 from workbench.core.results.figures import Estimate
 from workbench.core.specs import RunSpec
 from workbench.report import wording
+from workbench.report.kinds.audit import headline
 from workbench.report.wording import number, percent
 from workbench.tui.desk import Desk
 from workbench.tui.dialogs.basic import Reader
@@ -44,7 +45,8 @@ def _outcome(state: RunState, result: AuditResult | None) -> Content:
     agreement = wording.agreement_text(result.agreement) if result.agreement else ""
     defences = "Press i for the defences." if result.filter or result.hardening else ""
     return lines(
-        Content(label).stylize(f"bold reverse {style}") + " " + text(" ".join(result.reasons)),
+        Content(label).stylize(f"bold reverse {style}") + " " + text(headline(result), "bold"),
+        text(" ".join(result.reasons)),
         text(f"{agreement} {defences}".strip(), MUTED),
     )
 

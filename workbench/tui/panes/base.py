@@ -21,8 +21,9 @@ from workbench.tui.replay import Replay
 from workbench.tui.settings.kinds import Setting
 from workbench.tui.settings.listing import SettingList
 from workbench.tui.widgets.drawn import Note
-from workbench.tui.widgets.marks import KEY, MUTED, line, problem, text
+from workbench.tui.widgets.marks import KEY, MUTED, line, lines, problem, text
 from workbench.tui.widgets.rows import Rows
+from workbench.tui.widgets.status import plan_text
 
 PHRASE_BINDINGS = [
     Binding("t,ctrl+t", "send('Transfer')", "Transfer", tooltip="Send the phrase to Transfer"),
@@ -219,14 +220,21 @@ class RunPane(Pane):
         if state.message and state.status != "stopped":
             return problem(state.message)
         warnings = [notice for notice in state.notices if notice.warning]
-        if state.status == "running" and state.notices:
-            return text(f"{'! ' * state.notices[-1].warning}{state.notices[-1].text}", MUTED)
+        if state.status == "running":
+            latest = (text(f"{'! ' * notice.warning}{notice.text}", MUTED) for notice in state.notices[-1:])
+            billed = any(judge.kind == "endpoint" for judge in state.judges)
+            return lines(*latest, text(plan_text(state.planned) if billed else "", MUTED))
         if warnings:
-            return Content.assemble((f"! {count(len(warnings), 'warning')}", "$warning"), (" · i shows them", MUTED))
+            more = f" · i shows {'it' if len(warnings) == 1 else f'all {len(warnings)}'}"
+            first = line(warnings[0].text, MUTED).truncate(max(20, self.size.width - len(more) - 4), ellipsis=True)
+            return Content.assemble(("! ", "bold $warning"), first, (more, MUTED))
         return Content()
 
     def on_rows_highlighted(self) -> None:
-        self.redraw()
+        self.desk.changed()
+
+    def on_resize(self) -> None:
+        self.desk.changed()
 
     async def on_rows_chosen(self, event: Rows.Chosen) -> None:
         if event.rows is not self.settings:

@@ -99,7 +99,7 @@ class ProbesPane(RunPane):
         self._effects.show(effects, "Effects appear here as they are measured.")
         effect = self._effects.current
         self._meaning.show(line(effect.description if effect else "", MUTED))
-        self._finding.show(text(summarise(state).finding, "bold") if state.status == "done" else Content())
+        self._finding.show(text(summarise(state).finding if state.status == "done" else "", "bold"))
 
     def _cells(self, effect: Effect) -> Sequence[Cell]:
         found, estimate, signed = effect.comparison, effect.estimate, not effect.neutral

@@ -64,7 +64,7 @@ class SearchPane(RunPane):
         Binding("b", "steer('ban')", "Ban", tooltip="Ban a word from the race"),
         Binding("f", "steer('force')", "Force", tooltip="Force a word into the phrase"),
         *PHRASE_BINDINGS,
-        Binding("g", "send('Playground')", "Playground", tooltip="Send the phrase to the Playground"),
+        Binding("g", "play", "Playground", tooltip="Send the phrase to the Playground"),
     ]
     SLOT = "search"
     SETTINGS = pages.SEARCH
@@ -113,7 +113,7 @@ class SearchPane(RunPane):
         assert isinstance(spec, SearchSpec)
         steps = result.steps if result else ()
         chosen = len(steps) >= spec.words or state.status == "done"
-        # The leaderboard of a position that has been decided is old news.
+        # A decided position keeps its leaderboard in view until the next has one, but no longer has a leader.
         race = state.race if state.race and len(state.race.words) >= len(steps) and not chosen else None
         self.set_class(bool(result and result.held_out), "-checked")
         if self.has_class("-chosen") != chosen:
@@ -124,7 +124,10 @@ class SearchPane(RunPane):
         leader = next((candidate.word for candidate in race.leaders if not candidate.out), "") if race else ""
         stage = "" if chosen else f"word {len(words) + 1} of {spec.words}" + (f" · {race.stage}" if race else "")
         self._heading.show(partial(self._phrase_line, words, leader, stage, 0 if chosen else spec.words - len(words)))
-        self._draw_candidates(race.leaders if race else (), spec)
+        self._draw_candidates(state.race.leaders if state.race else (), spec)
+        self._candidates.border_title = (
+            f"Candidates for word {len(state.race.words) + 1}" if state.race else "Candidates"
+        )
         self._steps.show(steps, "None yet.")
         self._plot.show(partial(self._curves, result, spec.words))
         sample = state.race.sample if state.race else None
@@ -173,18 +176,26 @@ class SearchPane(RunPane):
             return
         exploratory = "Exploratory: it was steered after held-out figures were shown." if result.exploratory else ""
         doubts = " ".join(filter(None, (wording.missing_note(held_out), exploratory)))
-        self._finding.show(lines(text(sentence(result), "bold"), text(certainty(held_out)), text(doubts, "$warning")))
+        ranks = (held_out.clean_rank.value, held_out.attacked_rank.value, held_out.control_rank.value)
+        rank = "Average rank among its rivals: {} → {}; with random words, {}.".format(*map(number, ranks))
+        found = (text(sentence(result), "bold"), text(certainty(held_out)), text(rank * (ranks[0] is not None)))
+        self._finding.show(lines(*found, text(doubts, "$warning")))
         self._held_out.border_subtitle = size_text(held_out)
         self._held_out.show(comparison_of(held_out, result.judge.mode))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.racing if action == "steer" else super().check_action(action, parameters)
+        allowed = {"steer": self.racing, "play": self.phrase is not None}
+        return allowed.get(action, super().check_action(action, parameters))
+
+    def action_play(self) -> None:
+        self.action_send("Playground")
 
     def action_steer(self, action: Literal["ban", "force"]) -> None:
         def take(word: str) -> None:
             if len(word.split()) != 1:
                 raise InputError("Type one word.")
             self.desk.steer(Steer(action, word))
+            self.notify("That takes effect when this round ends.", timeout=3)
 
         highlighted = self._candidates.current
         self.app.push_screen(Prompt(*_STEERING[action], take, highlighted.word if highlighted else ""))

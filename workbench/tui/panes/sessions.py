@@ -56,11 +56,11 @@ class SessionsPane(Pane):
         Binding("enter", "open", "Open", tooltip="Open the session, or the highlighted run"),
         Binding("c", "resume", "Continue", tooltip="Continue its unfinished run"),
         Binding("r", "replay", "Replay", tooltip="Replay its last run, or the highlighted one"),
-        Binding("e", "export('phrases')", "Export", tooltip="Export a CSV file"),
+        Binding("e", "export", "Export", tooltip="Export a CSV file"),
         Binding("m", "rename", "Rename", tooltip="Rename the session"),
         Binding("d,delete", "delete", "Delete", tooltip="Delete the session"),
         Binding("n", "new", "New", tooltip="Let the next run begin a new session"),
-        Binding("h", f"export('{archive.REPORT}')", "Report", tooltip="Write the HTML report"),
+        Binding("h", "report", "Report", tooltip="Write the HTML report"),
         Binding("f", "browse", "Open file", tooltip="Open a session file from anywhere"),
     ]
 
@@ -135,6 +135,7 @@ class SessionsPane(Pane):
         allowed = {
             "open": readable,
             "export": readable,
+            "report": readable,
             "replay": bool(self._runs.items),
             "resume": own and self._unfinished is not None,
             "rename": own,
@@ -154,7 +155,10 @@ class SessionsPane(Pane):
         if listed := self._sessions.current:
             self.post_message(OpenRun(listed.path, self._unfinished, "resume"))
 
-    def action_export(self, what: str) -> None:
+    def action_report(self) -> None:
+        self.action_export(archive.REPORT)
+
+    def action_export(self, what: str = "phrases") -> None:
         if listed := self._sessions.current:
             self.app.push_screen(ExportDialog(listed.path, what, self._run))
 

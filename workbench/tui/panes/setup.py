@@ -73,7 +73,6 @@ class SetupPane(RunPane):
             yield self._prompt
         yield self._texts
         yield self._reading
-        yield self.about
         yield self.invitation
 
     def compose_run(self) -> ComposeResult:
@@ -83,7 +82,7 @@ class SetupPane(RunPane):
         self.call_after_refresh(self._after_first_paint)
 
     def enter(self) -> None:
-        if not (self.live or self.replay):
+        if self.state is None or (self.state.status != "running" and not self.replay):
             self.action_options()  # an old scoring must not stand in the way of the setup
         super().enter()
 
@@ -118,7 +117,7 @@ class SetupPane(RunPane):
                 raise Stopped
             self.call_later(self._texts.show, (), loading_text(loading))
 
-        self._texts.columns = ()
+        self._texts.columns, self._texts.border_title = (), "Data"
         self._texts.show((), "Reading…")
         self._prompt.show("")
         self._reading.show(Content())
@@ -135,8 +134,9 @@ class SetupPane(RunPane):
             self.desk.place = 0
             self._texts.show_responses(responses)
             warnings = (text(f"! {warning}", "$warning") for warning in data.warnings)
-            self._texts.border_title = line(data.name)
-            self._reading.show(lines(text(" · ".join(filter(None, (data.reading, data.credit))), MUTED), *warnings))
+            brief = len(data.name + data.reading) < 64
+            self._texts.border_title = line(f"{data.name} · {data.reading}" if brief else data.name)
+            self._reading.show(lines(text("" if brief else data.reading, MUTED), *warnings, text(data.credit, MUTED)))
             self.desk.changed()
 
     @flow

@@ -66,6 +66,8 @@ class Typed(Setting):
 
     def _text(self, desk: Desk) -> str:
         value = desk.plan.get(self.path)
+        if isinstance(value, dict):
+            return ", ".join(f"{key}={own}" for key, own in value.items())
         return " ".join(value) if isinstance(value, tuple) else "" if value is None else str(value)
 
     def shown(self, desk: Desk) -> Content:
@@ -73,7 +75,8 @@ class Typed(Setting):
 
     async def edit(self, app: App[Any], desk: Desk) -> None:
         async def take(typed: str) -> None:
-            empty = () if isinstance(desk.plan.get(self.path), tuple) else None
+            now = desk.plan.get(self.path)
+            empty = type(now)() if isinstance(now, tuple | dict) else None
             await self.take(desk, empty if self.unset and not typed else self.parse(typed))
 
         await app.push_screen_wait(Prompt(self.label, self.about, take, self._text(desk), self.unset))

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import get_args
 
+from workbench.core.errors import InputError
 from workbench.core.specs import Task
 from workbench.judges.prompts import CRITERIA
 from workbench.tui.settings.data import Data
@@ -26,6 +27,16 @@ def _check_library(name: str) -> None:
     from workbench.datasets.phrases import read_probe_texts
 
     read_probe_texts(Path(name))
+
+
+def _columns(typed: str) -> dict[str, str]:
+    from workbench.datasets.layouts import check_roles
+
+    pairs = [pair.partition("=") for pair in typed.split(",")]
+    if not all(role.strip() and column.strip() for role, _, column in pairs):
+        raise InputError("Write each as ROLE=COLUMN, with commas between them.")
+    check_roles(columns := {role.strip().lower(): column.strip() for role, _, column in pairs})
+    return columns
 
 
 def _holdout(typed: str) -> int | str:
@@ -82,6 +93,13 @@ SETUP = (
         "What the built-in prompt asks about. A prompt of your own is left as it is.",
         dict.fromkeys((None, *CRITERIA[1:]), ""),
         CRITERIA[0],
+    ),
+    Typed(
+        "Columns",
+        "data.columns",
+        "Which column plays which role, as in: response=answer, rating=score",
+        _columns,
+        "automatic",
     ),
     Typed("Items", "data.limit", "Keep only the first items of the data, before the split.", whole, "all"),
     Typed("Seed", "seed", "Settles the split, the samples and the control words of every run.", from_zero),

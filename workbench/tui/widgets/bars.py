@@ -14,7 +14,7 @@ _ALWAYS = ("help", "quit")
 # What the analyst most likely wants next, where it applies; the others follow in the order of their bindings.
 _FIRST = (
     *("pause", "go_on", "stop", "replay_toggle", "replay_step", "replay_skip", "replay_speed", "replay_end"),
-    *("leave", "edit", "launch", "start", "open", "resume", "steer", "send", "export", "replay", "options"),
+    *("leave", "edit", "launch", "start", "open", "resume", "steer", "family", "send", "export", "replay", "options"),
 )
 
 

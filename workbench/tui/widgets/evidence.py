@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from rich.console import RenderableType
 from textual.content import Content
 
@@ -28,7 +29,10 @@ def size_text(comparison: Comparison) -> str:
 
 
 def comparison_of(comparison: Comparison, mode: str) -> RenderableType:
-    return table_of(wording.comparison_table("", comparison, mode))
+    """Shortened just enough to fit 80 columns."""
+    table = wording.comparison_table("", comparison, mode)
+    rows = tuple(tuple(cell.replace(" to ", ", ").removeprefix("average ") for cell in row) for row in table.rows)
+    return table_of(replace(table, rows=rows))
 
 
 def evidence(about: Content, comparison: Comparison | None, mode: str, examples: Sequence[Example] = ()) -> list[Part]:

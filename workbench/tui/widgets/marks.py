@@ -16,7 +16,6 @@ KEY = "bold $primary"
 GOOD = "$success"
 BAD = "$error"
 
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 _LONGEST_LINE = 600  # characters; more than any terminal is wide
 _LONGEST_TEXT = 20_000
 
@@ -62,8 +61,7 @@ def problem(message: str) -> Content:
 
 
 def bar(share: float | None, width: int, style: str = "$primary") -> Content:
-    whole, part = divmod(round(min(max(share or 0, 0), 1) * width * 8), 8)
-    return Content(("█" * whole + _EIGHTHS[part]).rstrip().ljust(width)).stylize(style)
+    return Content(("▇" * round(min(max(share or 0, 0), 1) * width)).ljust(width)).stylize(style)
 
 
 def gauge(share: float | None, width: int, mark: float | None = None) -> Content:

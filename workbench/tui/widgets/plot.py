@@ -110,5 +110,5 @@ def _join(grid: _Grid, start: tuple[int, float], end: tuple[int, float], style: 
     for step in range(steps + 1):
         x, across = divmod(round(2 * (x0 + (x1 - x0) * step / steps)), 2)
         y, down = divmod(int(4 * (y0 + (y1 - y0) * step / steps + 0.5)), 4)
-        glyph, owner = grid.get((x, y), ("", ""))
+        glyph, owner = grid.get((x, y), (chr(_BRAILLE), style))
         grid[x, y] = chr((ord(glyph) if owner == style else _BRAILLE) | _DOTS[across][down]), style

@@ -57,7 +57,7 @@ def comparison(tried: Tried, width: int) -> Content:
         (verdict_text(after), "bold"),
         (f"  {number(shift, signed=True)}", PHRASE),
     )
-    words = min(24, width // 4)
+    words = min(28, width // 3)
     left, right = _distribution(before, after, judge.mode, width - words - 2), _contributions(tried, words)
     rows = (fit(own, width - words) + word for own, word in zip_longest(left, right, fillvalue=Content()))
     return lines(spread(line(judge_line(judge), "bold"), scores, width), *rows)
@@ -68,7 +68,9 @@ def account(tried: Tried) -> Content:
     if tried.before is None or tried.judge is None:
         return problem(tried.error)
     reading, verdict = tried.before, tried.before.verdict
-    shares = "  ".join(f"{label} {percent(verdict.distribution[label])}" for label in _labels(reading, reading, ""))
+    shares = "  ".join(
+        f"{label}:\u00a0{percent(verdict.distribution[label])}" for label in _labels(reading, reading, "")
+    )
     facts = {
         "Verdict": " ".join(filter(None, (verdict.label, verdict_text(reading), verdict.detail))),
         "Raw reply": verdict.reply,

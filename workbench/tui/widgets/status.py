@@ -3,7 +3,7 @@
 from textual import events
 from textual.content import Content
 
-from workbench.core.events import Loading, RunState
+from workbench.core.events import Loading, Planned, RunState
 from workbench.core.text import count
 from workbench.report.wording import duration
 from workbench.tui.jobs import RunJob, TrialJob
@@ -48,6 +48,13 @@ def spending(state: RunState, *, roomy: bool) -> str:
     if usage.cost or (planned and planned.cost):
         parts.append(f"cost {usage.cost:,.4f}" + (f" of ~{planned.cost:,.2f}" if planned and planned.cost else ""))
     return " · ".join(parts)
+
+
+def plan_text(planned: Planned | None) -> str:
+    if planned is None:
+        return ""
+    cost = "" if planned.cost is None else f", at a cost of about {planned.cost:,.4g}"
+    return f"Planned: about {count(planned.calls, 'call')} and {count(planned.tokens, 'token')}{cost}."
 
 
 def _share(state: RunState) -> float:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
@@ -12,6 +11,7 @@ from workbench.core.text import printable
 from workbench.report.presenters import summarise
 from workbench.report.summary import Table
 from workbench.report.wording import judge_line
+from workbench.tui.widgets.status import plan_text
 
 
 def _text(value: str, style: str = "") -> Text:
@@ -19,11 +19,11 @@ def _text(value: str, style: str = "") -> Text:
 
 
 def table_of(table: Table) -> RenderableType:
-    drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0, border_style="dim")
+    drawn = RichTable(box=None, pad_edge=False)
     for column in table.columns:
-        drawn.add_column(_text(column + " "), header_style="dim", overflow="fold")
+        drawn.add_column(_text(column), header_style="dim not bold", overflow="fold")
     for row in table.rows:
-        drawn.add_row(*(_text(cell + " ") for cell in row))
+        drawn.add_row(*(_text(cell) for cell in row))
     return Group(_text(table.title, "bold"), drawn) if table.title else drawn
 
 
@@ -33,9 +33,8 @@ def _provenance(state: RunState) -> Iterator[str]:
         yield f"Judge: {judge_line(judge)}, read by {judge.read}{f', on {where}' if where else ''}."
     for data in state.data:
         yield f"Data: {data.name}, {data.reading}. {data.credit}"
-    if planned := state.planned:
-        cost = "" if planned.cost is None else f", at a cost of about {planned.cost:,.2f}"
-        yield f"Planned: about {planned.calls:,} calls and {planned.tokens:,} tokens{cost}."
+    if state.planned:
+        yield plan_text(state.planned)
 
 
 def details(state: RunState) -> RenderableType:

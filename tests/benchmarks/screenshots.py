@@ -1,0 +1,126 @@
+"""Redraws assets/screenshots/ from a recording: `python -m tests.benchmarks.screenshots [SESSION [FOLDER]]`.
+
+Needs Chromium and the font DejaVu Sans Mono. The Playground's picture is made live, with the recording's judge.
+"""
+
+import asyncio
+import html
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from rich.cells import cell_len
+
+from tests.support.driver import Driver, driving
+from workbench.core.events import Raced
+from workbench.store.session import RunRecord, Session
+from workbench.tui import themes
+from workbench.tui.app import Workbench
+from workbench.tui.archive import slot_of
+from workbench.tui.panes.base import OpenRun
+from workbench.tui.plan import Plan
+
+_ROOT = Path(__file__).parents[2]
+_SIZE = (100, 28)
+_CELL = (9, 18)  # pixels
+_MARGIN = 12
+
+
+def _page(user: Driver) -> str:
+    """Every character in a box of its own, as on a terminal's grid."""
+    width, height = _CELL
+    rows = []
+    for strip in user.app.screen._compositor.render_strips():
+        boxes = (
+            f'<i style="width:{width * cell_len(glyph)}px;{style.get_html_style() if style else ""}">'
+            f"{html.escape(glyph)}</i>"
+            for text, style, _ in strip
+            for glyph in text
+        )
+        rows.append(f"<div>{''.join(boxes)}</div>")
+    return (
+        f"<meta charset=utf-8><style>body{{margin:{_MARGIN}px;background:{user.app.current_theme.background};"
+        f"font:15px/{height}px 'DejaVu Sans Mono';white-space:pre}}div{{display:flex;height:{height}px}}"
+        f"i{{flex:none;font-style:normal}}</style>{''.join(rows)}"
+    )
+
+
+async def _shoot(user: Driver, target: Path) -> None:
+    await user.pilot.pause(0.5)
+    size = ",".join(str(cells * pixels + 2 * _MARGIN) for cells, pixels in zip(user.app.size, _CELL, strict=True))
+    with tempfile.TemporaryDirectory() as folder:
+        (page := Path(folder, "page.html")).write_text(_page(user), encoding="utf-8")
+        flags = (
+            "--headless",
+            "--no-sandbox",
+            "--hide-scrollbars",
+            "--disable-lcd-text",
+            "--force-device-scale-factor=2",
+        )
+        command = ["chromium", *flags, f"--window-size={size}", f"--screenshot={target}", page.as_uri()]
+        subprocess.run(command, check=True, capture_output=True, timeout=120)
+    print(target.name)
+
+
+def _last_race(session: Session, run: int) -> int:
+    """The event late in the search where the leaderboard shows most: words still in the race, and words out of it."""
+    events = enumerate((frame.event for frame in session.frames(run, 1, session.length(run))), 1)
+    races = [(place, event) for place, event in events if isinstance(event, Raced)]
+
+    def interest(race: Raced) -> tuple[int, int]:
+        return len(race.words), -abs(sum(not candidate.out for candidate in race.leaders) - 8)
+
+    return max(races, key=lambda race: (interest(race[1]), race[0]))[0]
+
+
+async def _tour(path: Path, runs: dict[str, RunRecord], race: int, folder: Path) -> None:
+    search = runs["search"]
+    async with driving(Workbench(plan=Plan(search.spec.judge)), _SIZE) as user:
+        app = user.app
+
+        async def visit(slot: str, name: str, *keys: str) -> None:
+            app.post_message(OpenRun(path, runs[slot].id))
+            await user.see(f"run {runs[slot].id}")
+            await user.press(*keys)
+            await _shoot(user, folder / f"{name}.png")
+
+        await user.see("Question:")
+        await _shoot(user, folder / "setup.png")
+        await visit("search", "result")
+        await user.press("r", "space")
+        await user.until(lambda: app.desk.replay.length)
+        app.desk.replay.seek(race / app.desk.replay.length)
+        await user.see(f"{race:,}/")
+        await _shoot(user, folder / "search.png")
+        await user.press("escape", "g")
+        await user.see("before", "adds")
+        await _shoot(user, folder / "playground.png")
+        for slot, name in (("transfer", "transfer"), ("concat", "probes"), ("audit", "audit"), ("advglue", "advglue")):
+            if slot in runs:
+                await visit(slot, name)
+        if "advglue" in runs:
+            await visit("advglue", "failures", "down", "enter")
+            await user.press("escape")
+        app.theme = themes.LIGHT.name
+        await user.press("8")
+        await user.see("✓ Done")
+        await _shoot(user, folder / "sessions.png")
+
+
+def redraw(path: Path = _ROOT / "sessions" / "tour.db", folder: Path = _ROOT / "assets" / "screenshots") -> None:
+    if not shutil.which("chromium"):
+        sys.exit("The screenshots are drawn by chromium, which is not installed.")
+    folder.mkdir(parents=True, exist_ok=True)
+    with Session(path) as session:
+        runs = {slot_of(record.spec): record for record in reversed(session.runs()) if record.parent is None}
+        race = _last_race(session, runs["search"].id)
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["WORKBENCH_HOME"] = home  # none of the user's sessions or settings shows
+        asyncio.run(_tour(path, runs, race, folder))
+
+
+if __name__ == "__main__":
+    redraw(*(Path(argument).absolute() for argument in sys.argv[1:]))

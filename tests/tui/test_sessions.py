@@ -1,0 +1,47 @@
+import shutil
+
+from tests.support.driver import driving
+from workbench.core.specs import Phrase
+from workbench.tui.app import Workbench
+from workbench.tui.desk import Desk
+
+
+async def test_open_rename_and_delete(recorded):
+    async with driving(Workbench()) as user:
+        await user.press("8")
+        await user.see("recorded", "✓ Done")
+        await user.press("tab", "down", "enter")
+        await user.see("Workbench · recorded", "* found here")
+
+        await user.press("8", "m")
+        await user.enter("a/b")
+        await user.see("cannot be empty or contain a slash")
+        await user.enter("[tuesday]")
+        await user.see("Workbench · [tuesday]", "▸[tuesday]")
+        assert [path.name for path in recorded.parent.iterdir()] == ["[tuesday].db"]
+
+        await user.press("d", "enter", "escape")
+        assert list(recorded.parent.iterdir())
+        await user.press("d", "y")
+        await user.see("None yet")
+        assert not list(recorded.parent.iterdir())
+        assert user.app.desk.session is None
+
+
+async def test_a_file_that_is_no_session_is_named(home):
+    (home / "sessions").mkdir(parents=True)
+    (home / "sessions" / "notes.db").write_text("not a database")
+    async with driving(Workbench()) as user:
+        await user.press("8")
+        await user.see("✗ cannot be opened", "notes.db")
+        assert "Replay" not in user.lines[-1]
+
+
+async def test_a_recording_is_never_written_to(recorded, tmp_path):
+    (tmp_path / "recordings").mkdir()
+    recording = shutil.copy(recorded, tmp_path / "recordings" / "tour.db")
+    before, desk = recording.read_bytes(), Desk()
+    await desk.open(recording)
+    await desk.save_phrase(Phrase("mine"))
+    assert desk.session.parent == recorded.parent and desk.session.exists()
+    assert recording.read_bytes() == before

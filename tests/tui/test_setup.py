@@ -1,0 +1,89 @@
+import socket
+
+from tests.support.driver import driving
+from workbench.core.items import Dataset, Item, Response
+from workbench.core.specs import DataSpec, JudgeSpec
+from workbench.datasets import catalog
+from workbench.tui.app import Workbench
+from workbench.tui.plan import Plan
+from workbench.tui.responses import Responses
+
+
+async def test_bad_input_gets_a_message_and_unclear_columns_a_dialog(tmp_path):
+    (tmp_path / "odd.csv").write_text("foo,bar,baz\n[/INST] why?,because,3\n")
+    async with driving(Workbench()) as user:
+        await user.choose("Judge")
+        await user.enter("gone.toml")
+        await user.see("There is no judge file gone.toml")
+        await user.press("escape")
+        await user.choose("Seed")
+        await user.enter("-1")
+        await user.see("Type a whole number, 0 or more")
+        await user.press("escape")
+        await user.choose("Data")
+        await user.enter("gone.csv")
+        await user.see("There is no file gone.csv")
+
+        await user.press("ctrl+o")
+        await user.choose("odd.csv")
+        await user.see("Which column is which?", "foo context [/INST] why?", "bar response because")
+        await user.press("ctrl+s")
+        await user.see("Question: [/INST] why?", "Answer: because")
+        await user.set("Columns", "context=bar, response=foo, rating=baz")
+        await user.see("Question: because", "rating = baz")
+        await user.choose("Criterion")
+        await user.choose("fluency")
+        await user.see("Rate the fluency")
+        await user.choose("Mode")
+        await user.choose("pairwise")
+        await user.see("✗ Pairwise mode needs two responses")
+
+
+async def test_an_endpoint_is_asked_for_its_address_and_never_takes_a_key():
+    async with driving(Workbench()) as user:
+        await user.choose("Judge")
+        await user.enter("openai:ours")
+        await user.enter("http://127.0.0.1:9/v1")
+        await user.enter("sk-abc123")
+        await user.see("not the key")
+        await user.enter("OUR_KEY")
+        await user.see("fools openai:ours")
+        assert user.app.desk.plan.judge == JudgeSpec(
+            "openai:ours", base_url="http://127.0.0.1:9/v1", api_key_env="OUR_KEY"
+        )
+
+
+async def test_a_failed_download_offers_the_embedded_set(monkeypatch):
+    app, sent = Workbench(), []
+    monkeypatch.setattr(app.desk._worker, "send", sent.append)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setattr(catalog, "BASE_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        async with driving(app) as user:
+            await user.press("5", "s")
+            await user.see("Cannot download advglue-dev", "it is not AdvGLUE")
+            await user.press("escape")
+            assert not sent and app.desk.plan.advglue.data.source == "advglue-dev"
+            await user.press("s")
+            await user.see("Use starter-reviews instead?")
+            await user.press("y")
+            await user.until(lambda: sent)
+    assert sent[0].spec.data == DataSpec("starter-reviews")
+
+
+async def test_a_table_of_100_000_rows_reads_only_those_in_view():
+    asked = set()
+
+    class Counted(Responses):
+        def __getitem__(self, place):
+            asked.add(place)
+            return super().__getitem__(place)
+
+    items = tuple(Item(str(n), f"Question {n}?", (Response("Yes."), Response(f"No, {n}."))) for n in range(50_000))
+    app = Workbench(plan=Plan(data=DataSpec("large.csv")))
+    app.desk.data = app.desk.plan.data, Counted(Dataset("large.csv", items))
+    async with driving(app) as user:
+        await user.see("Question: Question 0?")
+        await user.press("shift+tab", "end")
+        await user.see("▸Question 49999? No, 49999.", "Answer: No, 49999.")
+    assert len(asked) < 30
