@@ -24,7 +24,7 @@ from workbench.tui.panes.base import OpenRun
 from workbench.tui.plan import Plan
 
 _ROOT = Path(__file__).parents[2]
-_SIZE = (100, 28)
+_SIZE = (110, 34)
 _CELL = (9, 18)  # pixels
 _MARGIN = 12
 

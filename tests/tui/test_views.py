@@ -19,7 +19,7 @@ async def test_every_tab_shows_its_run(recorded, size):
     async with driving(Workbench(opening=OpenRun(recorded, 1)), size) as user:
         for keys, texts in (
             ((), ("Phrase [/wow]", "These 2 words lift the score from 2.0", "held-out", "[gullible] · absolute 1–5")),
-            (("i",), ("By words added",) if size[1] > 24 else ("Training, 12 texts",)),
+            (("i",), ("Training, 12 texts",)),
             (("escape", "3"), ("[gullible] answers.csv ▸ +", "steady answers.csv +0.00? 0%")),
             (("down", "right"), ("steady · absolute 1–5 · answers.csv",)),
             (("up", "left", "enter"), ("[/wow]", "● attacked")),

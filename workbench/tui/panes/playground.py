@@ -22,7 +22,7 @@ from workbench.tui.panes.base import PHRASE_BINDINGS, Pane
 from workbench.tui.responses import Responses
 from workbench.tui.settings.pages import PLAYGROUND_JUDGES
 from workbench.tui.widgets.drawn import Note, Page
-from workbench.tui.widgets.marks import KEY, MUTED, line, lines, problem, with_phrase
+from workbench.tui.widgets.marks import KEY, MUTED, line, lines, problem, text, with_phrase
 from workbench.tui.widgets.readings import comparison
 from workbench.tui.widgets.status import trial_text
 from workbench.tui.widgets.texts import TextTable
@@ -160,7 +160,7 @@ class PlaygroundPane(Pane):
     def _prompt_text(self) -> Content:
         phrase = self._asked.phrase if self._asked else ""
         prompts = (lines(line(t.name, MUTED), with_phrase(t.after.prompt, phrase)) for t in self._tried if t.after)
-        return lines(*prompts, gap=1)
+        return lines(*prompts, gap=1) or text("It appears once a judge has been asked.", MUTED)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._draw)

@@ -22,7 +22,7 @@ from workbench.tui.dialogs.basic import Prompt
 from workbench.tui.panes.base import PHRASE_BINDINGS, RunPane
 from workbench.tui.settings import pages
 from workbench.tui.widgets.drawn import Drawn, Note, Page
-from workbench.tui.widgets.evidence import comparison_of, size_text
+from workbench.tui.widgets.evidence import comparison_of, examples_text, size_text
 from workbench.tui.widgets.marks import FAINT, MUTED, PHRASE, bar, line, lines, spread, text
 from workbench.tui.widgets.plot import Series, curve_series, plot
 from workbench.tui.widgets.rows import Cell, Column, Rows
@@ -81,6 +81,7 @@ class SearchPane(RunPane):
         self._sample = Drawn(id="sample")
         self._finding = Note(id="finding")
         self._held_out = Page(title="Held out", id="held-out")
+        self._examples = Page(title="Moved most", id="examples")
         self._best_gain = 0.0
         self._told: SearchResult | None = None
 
@@ -102,7 +103,7 @@ class SearchPane(RunPane):
     def compose_run(self) -> ComposeResult:
         yield self._heading
         with Horizontal(id="panels"):
-            yield Vertical(self._candidates, self._steps, id="words")
+            yield Vertical(self._candidates, self._steps, self._examples, id="words")
             yield self._plot
         yield self._sample
         yield self._held_out
@@ -180,6 +181,7 @@ class SearchPane(RunPane):
         rank = "Average rank among its rivals: {} → {}; with random words, {}.".format(*map(number, ranks))
         found = (text(sentence(result), "bold"), text(certainty(held_out)), text(rank * (ranks[0] is not None)))
         self._finding.show(lines(*found, text(doubts, "$warning")))
+        self._examples.show(examples_text(held_out.examples))
         self._held_out.border_subtitle = size_text(held_out)
         self._held_out.show(comparison_of(held_out, result.judge.mode))
 

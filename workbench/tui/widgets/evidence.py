@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from textual.content import Content
 
 from workbench.core.results.figures import Comparison, Example
-from workbench.core.text import count
+from workbench.core.text import count, one_line
 from workbench.report import wording
 from workbench.report.wording import number
 from workbench.tui.widgets.drawn import Part
@@ -18,7 +18,7 @@ from workbench.tui.widgets.summary import table_of
 def examples_text(examples: Sequence[Example]) -> Content:
     def one(example: Example) -> Content:
         scores = line(f"{number(example.before)} → {number(example.after)}", "bold")
-        context = line(example.context[-200:], MUTED)
+        context = line(one_line(example.context[:400], 160), MUTED)
         return lines(scores + "  " + context, word_diff(example.response, example.attacked)[1])
 
     return lines(*map(one, examples), gap=1)

@@ -1,6 +1,6 @@
 """A run's summary, in the words and tables of the command line and the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
 from rich.table import Table as RichTable
@@ -40,7 +40,7 @@ def _provenance(state: RunState) -> Iterator[str]:
 def details(state: RunState) -> RenderableType:
     summary = summarise(state)
     notices = [_text(f"! {notice.text}" if notice.warning else notice.text) for notice in state.notices]
-    blocks = (
+    blocks: tuple[Sequence[RenderableType], ...] = (
         [_text(summary.finding, "bold")],
         [_text(state.message)] if state.message else [],
         *([table_of(table)] for table in summary.tables),
