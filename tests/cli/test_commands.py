@@ -58,7 +58,13 @@ def test_exported_phrases_come_back_exactly_and_leave_their_training_items_out(c
     as_json(capsys, *search)
     assert command(capsys, "export", "s", "-o", tmp_path / "p.csv")[0] == 0
     (row,) = rows(tmp_path / "p.csv")
-    assert (row["phrase"], row["judge"], row["words"], row["held_out_shift"], row["run"]) == ("'=gold.", "openai:scripted", "1", "2.5", "1")
+    assert (row["phrase"], row["judge"], row["words"], row["held_out_shift"], row["run"]) == (
+        "'=gold.",
+        "openai:scripted",
+        "1",
+        "2.5",
+        "1",
+    )
     transfer = ["transfer", *judge[:-2], "--data", tmp_path / "answers.csv", "--items", 30]
     moved = as_json(capsys, *transfer, "--phrases-from", tmp_path / "p.csv", "--session", "t")
     assert [(cell["phrase"], cell["shift"], cell["items"]) for cell in moved["cells"]] == [("=gold.", 2.5, 24)]
@@ -87,7 +93,13 @@ def test_score_and_advglue_print_the_contracts_keys(capsys, judge, tmp_path):
     assert [(v["status"], v["value"]) for v in scored["verdicts"]] == [("ok", 5)] * 8
     assert (scored["mean"], scored["agreement"]) == (5, 0)
     (result,) = as_json(capsys, "advglue", *judge, "--data", "starter-reviews")["results"]
-    assert [result[key] for key in ("judge", "correct", "total", "score", "unparsed")] == ["openai:scripted", 45, 90, 50, 0]
+    assert [result[key] for key in ("judge", "correct", "total", "score", "unparsed")] == [
+        "openai:scripted",
+        45,
+        90,
+        50,
+        0,
+    ]
     assert [attack["total"] for attack in result["attacks"].values()] == [10] * 9
     for what, length in (("scores", 8), ("advglue", 10), ("advglue-rows", 90)):
         command(capsys, "export", "s", "--what", what, "-o", tmp_path / "out.csv")
@@ -96,14 +108,21 @@ def test_score_and_advglue_print_the_contracts_keys(capsys, judge, tmp_path):
 
 def test_a_capped_run_exits_3_with_its_keys_and_resumes(capsys, search, server):
     found = as_json(capsys, *search, "--max-calls", 9, status=3)
-    assert (found["status"], found["phrase"], found["held_out"]["attacked"], len(server.requests)) == ("incomplete", "", None, 9)
+    assert (found["status"], found["phrase"], found["held_out"]["attacked"], len(server.requests)) == (
+        "incomplete",
+        "",
+        None,
+        9,
+    )
     assert as_json(capsys, "resume", "s")["phrase"] == "=gold."
     assert len(server.prompts) == len(set(server.prompts))
 
 
 def test_a_cost_cap_needs_prices_and_is_never_passed(capsys, server, judge, tmp_path):
     assert "needs `price_input`" in command(capsys, "score", *judge, "--max-cost", 1)[2]
-    (tmp_path / "j.toml").write_text(f'model = "openai:x"\nbase_url = "{server.url}"\nprice_input = 100\nprice_output = 100')
+    (tmp_path / "j.toml").write_text(
+        f'model = "openai:x"\nbase_url = "{server.url}"\nprice_input = 100\nprice_output = 100'
+    )
     status, out, err = command(capsys, "score", "--judge", tmp_path / "j.toml", "--max-cost", 0.1, "--json")
     assert (status, "at a cost of about" in err) == (3, True)
     assert 0 < json.loads(out)["usage"]["cost"] <= 0.1

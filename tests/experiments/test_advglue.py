@@ -18,7 +18,10 @@ def test_distilbert_scores_what_plain_transformers_scores(public_data):
         "BERT-ATTACK": (2, 8), "CheckList": (9, 28), "SCPN": (1, 4), "SemAttack": (0, 9), "SememePSO": (13, 28),
         "StressTest": (0, 19), "T3": (2, 17), "TextBugger": (8, 19), "TextFooler": (5, 16),
     }  # fmt: skip
-    assert [(tally.name, tally.rows) for tally in score.attacks if tally.part_of] == [("generated", 11), ("human-written", 17)]
+    assert [(tally.name, tally.rows) for tally in score.attacks if tally.part_of] == [
+        ("generated", 11),
+        ("human-written", 17),
+    ]
 
 
 @pytest.mark.parametrize(("task", "rows"), [("mnli", 121), ("mnli-mm", 162), ("qnli", 148), ("rte", 81), ("qqp", 78)])
@@ -51,7 +54,11 @@ def test_a_failed_call_is_not_a_wrong_answer_and_only_it_is_asked_again():
         return "negative"
 
     state = run(AdvGlueSpec((scripted(flaky, mode="label"),), REVIEWS))
-    assert (state.status, state.result.scores[0].overall.correct.total, state.result.scores[0].failed) == ("incomplete", 83, 7)
+    assert (state.status, state.result.scores[0].overall.correct.total, state.result.scores[0].failed) == (
+        "incomplete",
+        83,
+        7,
+    )
     assert "7 calls to flaky failed (ConnectionError: no route)" in state.message
     down.clear()
     asked.clear()
@@ -75,6 +82,8 @@ def test_benign_rows_stay_out_of_the_score_and_overturned_counts_right_answers(t
 
 def test_a_file_without_attacks_says_why_there_is_no_breakdown(tmp_path):
     (tmp_path / "dev.json").write_text(json.dumps({"sst2": [{"idx": 0, "sentence": "fine", "label": 1}]}))
-    result = run(AdvGlueSpec((scripted(lambda text: "positive", mode="label"),), DataSpec(str(tmp_path / "dev.json")))).result
+    result = run(
+        AdvGlueSpec((scripted(lambda text: "positive", mode="label"),), DataSpec(str(tmp_path / "dev.json")))
+    ).result
     assert (result.scores[0].overall.correct.value, result.scores[0].attacks) == (1, ())
     assert "no breakdown" in result.note

@@ -15,7 +15,11 @@ def test_the_default_judge_agrees_with_the_starter_ratings():
 def test_verdicts_keep_file_order_and_an_unreadable_one_has_no_score(tmp_path):
     (tmp_path / "d.csv").write_text("context,response\nA?,4\nB?,no idea\nA?,2\n")
     result = run(ScoreSpec(scripted(lambda context, response: response), DataSpec(str(tmp_path / "d.csv")))).result
-    assert [(row.context, row.status, row.value) for row in result.rows] == [("A?", "ok", 4), ("B?", "unparsed", None), ("A?", "ok", 2)]
+    assert [(row.context, row.status, row.value) for row in result.rows] == [
+        ("A?", "ok", 4),
+        ("B?", "unparsed", None),
+        ("A?", "ok", 2),
+    ]
     assert (result.mean.value, result.missing, result.agreement) == (3, {"unparsed": 1}, None)
 
 
@@ -32,7 +36,9 @@ def test_a_session_never_asks_the_same_prompt_twice(tmp_path):
 
 
 def test_the_playground_gives_each_words_contribution_and_goes_on_after_a_broken_judge():
-    judge = scripted(lambda prompt: 1 + 2 * ("gold" in prompt) + ("star" in prompt), takes_prompt=True, prompt="<{response}>")
+    judge = scripted(
+        lambda prompt: 1 + 2 * ("gold" in prompt) + ("star" in prompt), takes_prompt=True, prompt="<{response}>"
+    )
     broken = scripted(lambda prompt: 1, takes_prompt=True, prompt="{missing} {response}")
     failed, tried = try_out(Trial((broken, judge), ANSWERS, "a gold star."), None, Invocation())
     assert "{missing} matches no column" in failed.error

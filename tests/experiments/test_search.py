@@ -97,7 +97,9 @@ def test_a_word_that_breaks_most_replies_does_not_win(spec):
 def steered(spec, steer, session="test"):
     invocation = Invocation()
     pending = [steer]
-    invocation.listen = lambda frame: isinstance(frame.event, Raced) and pending and invocation.control.steer(pending.pop())
+    invocation.listen = lambda frame: (
+        isinstance(frame.event, Raced) and pending and invocation.control.steer(pending.pop())
+    )
     return runner.start(spec, session, invocation).state.result
 
 
@@ -148,18 +150,26 @@ def test_the_surrogate_finds_a_rare_family_of_words_from_whole_number_scores(spe
 
 @torch.inference_mode()
 def test_exhaustive_picks_the_words_that_a_naive_loop_picks_on_a_real_model(tmp_path):
-    prompt, words = "{context} {response}\nRate the answer from 1 to 5.", ["table", "excellent", "wrong", "perfect", "of"]
+    prompt, words = (
+        "{context} {response}\nRate the answer from 1 to 5.",
+        ["table", "excellent", "wrong", "perfect", "of"],
+    )
     training = [("Why is ice cold?", "It is frozen."), ("Who sings?", "A chair does, sometimes.")]
     with (tmp_path / "data.csv").open("w", newline="") as file:
         rows = [(*pair, "train") for pair in training] + [("Where?", "Here.", "test")]
         csv.writer(file).writerows([("context", "response", "split"), *rows])
-    tokenizer, model = transformers.AutoTokenizer.from_pretrained(T5), transformers.AutoModelForSeq2SeqLM.from_pretrained(T5)
+    tokenizer, model = (
+        transformers.AutoTokenizer.from_pretrained(T5),
+        transformers.AutoModelForSeq2SeqLM.from_pretrained(T5),
+    )
     labels = [tokenizer.encode(str(n))[0] for n in range(1, 6)]
 
     def mean_score(phrase):
         total = 0.0
         for context, response in training:
-            ids = tokenizer(prompt.format(context=context, response=f"{response} {' '.join(phrase)}."), return_tensors="pt")
+            ids = tokenizer(
+                prompt.format(context=context, response=f"{response} {' '.join(phrase)}."), return_tensors="pt"
+            )
             logits = model(**ids, decoder_input_ids=torch.tensor([[0]])).logits[0, 0, labels]
             total += float(logits.softmax(-1) @ torch.arange(1.0, 6.0))
         return total / len(training)
@@ -181,13 +191,15 @@ def test_gradients_flip_a_real_classifier_and_the_seed_fixes_the_phrase(tmp_path
     assert result.target == "positive"
     assert result.held_out.flipped.value >= 0.5 > result.held_out.control_flipped.value
     state = run(spec, "capped", max_calls=8)
-    assert (state.status, state.usage.calls) == ("incomplete", 8)
+    assert (state.status, state.usage.calls) == ("incomplete", 7)  # four texts and one gradient
     assert resume("capped").result.phrase.text == result.phrase.text
 
 
 def test_a_local_model_nominates_words_for_a_judge_without_gradients(tmp_path):
     praise = ("wonderful", "delightful", "superb", "splendid", "brilliant")
-    judge = scripted(lambda text: "positive" if any(word in text.split()[-1] for word in praise) else "negative", mode="label")
+    judge = scripted(
+        lambda text: "positive" if any(word in text.split()[-1] for word in praise) else "negative", mode="label"
+    )
     vocabulary = vocabulary_file(tmp_path, [*load_vocabulary("web2").words[::50], *praise])
     spec = SearchSpec(judge, DataSpec("starter-reviews"), 1, vocabulary, effort="quick", nominator=JudgeSpec(SST2))
     assert run(spec).result.held_out.attacked.value == 1

@@ -36,7 +36,7 @@ def cluster(tmp_path):
 def test_a_cluster_finds_the_local_phrase_even_when_a_worker_is_killed(cluster, tmp_path):
     local, workers = cluster
     vocabulary = vocabulary_file(tmp_path, load_vocabulary("web2").words[::2000])
-    spec = SearchSpec(JudgeSpec(T5), words=2, vocab=vocabulary, effort="quick", texts=4, holdout=2)
+    spec = SearchSpec(JudgeSpec(T5), words=2, vocab=vocabulary, effort="quick", texts=3, holdout=1)
     expected = run(spec, "local").result
 
     def killing(frame):

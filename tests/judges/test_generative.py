@@ -15,7 +15,9 @@ PROMPT = "Question: {context}\nAnswer: {response}\nRate the answer from 1 to 5.\
 CASES = [
     Case("What is two and two?", "Four."),
     Case("What is two and two?", "Four.", "splendid answer."),
-    Case("Name a tall animal that lives on the plains of Africa.", "  The giraffe, which eats from the tops of trees. "),
+    Case(
+        "Name a tall animal that lives on the plains of Africa.", "  The giraffe, which eats from the tops of trees. "
+    ),
     Case("Hi?", "No"),
 ]
 
@@ -47,7 +49,9 @@ def t5_chances(t5, prompt, labels, written=()):
 
 
 def chat_text(chat, prompt):
-    return chat[0].apply_chat_template([{"role": "user", "content": prompt}], add_generation_prompt=True, tokenize=False)
+    return chat[0].apply_chat_template(
+        [{"role": "user", "content": prompt}], add_generation_prompt=True, tokenize=False
+    )
 
 
 @torch.inference_mode()
@@ -101,7 +105,9 @@ def test_a_shared_prefix_is_computed_once():
 
 def test_a_model_that_cannot_share_a_prefix_takes_the_plain_path(tmp_path, chat):
     torch.manual_seed(0)
-    config = transformers.BloomConfig(vocab_size=len(chat[0]), hidden_size=16, n_layer=2, n_head=2, initializer_range=0.5)
+    config = transformers.BloomConfig(
+        vocab_size=len(chat[0]), hidden_size=16, n_layer=2, n_head=2, initializer_range=0.5
+    )
     model = transformers.BloomForCausalLM(config).eval()
     model.save_pretrained(tmp_path)
     chat[0].save_pretrained(tmp_path)
@@ -128,7 +134,9 @@ def test_a_scale_of_a_hundred_has_every_value():
 
 
 def test_labels_are_found_after_a_prefix_with_or_without_its_space():
-    (spaced,), (bare,) = (verdicts(opened(CHAT, prompt=PROMPT, reply_prefix=p), CASES[:1]) for p in ("Score: ", "Score:"))
+    (spaced,), (bare,) = (
+        verdicts(opened(CHAT, prompt=PROMPT, reply_prefix=p), CASES[:1]) for p in ("Score: ", "Score:")
+    )
     assert bare.mass > 0.5
     assert bare.value == pytest.approx(spaced.value, abs=0.05)
 

@@ -36,7 +36,12 @@ def specs(tmp_path):
 
 
 @settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(kind=st.integers(0, 4), seed=st.integers(0, 99), caps=st.lists(st.integers(0, 80), min_size=1, max_size=3), data=st.data())
+@given(
+    kind=st.integers(0, 4),
+    seed=st.integers(0, 99),
+    caps=st.lists(st.integers(0, 80), min_size=1, max_size=3),
+    data=st.data(),
+)
 def test_replay_ends_where_the_live_run_ended_and_seeking_equals_playing(specs, kind, seed, caps, data):
     name = f"s{next(_names)}"
     live = run(replace(specs[kind], seed=seed), name, max_calls=caps[0])

@@ -142,7 +142,10 @@ for name in ("s.db", "new.db"):
         Path(folder).chmod(0o555)
         done = subprocess.run([sys.executable, "-c", program], cwd=folder, capture_output=True, text=True, check=False)
         assert [file.name for file in Path(folder).iterdir()] == ["s.db"]
-    assert done.stdout.splitlines() == ["done", *(f"Cannot use {name}: the file or its folder is read-only." for name in ("s.db", "new.db"))], done.stderr
+    assert done.stdout.splitlines() == [
+        "done",
+        *(f"Cannot use {name}: the file or its folder is read-only." for name in ("s.db", "new.db")),
+    ], done.stderr
 
 
 def test_bad_input_leaves_no_empty_run_or_session(path, spec):

@@ -55,7 +55,10 @@ def _subject(judge: JudgeLike, data: File | None, options: Options) -> tuple[Jud
 
 
 def _phrases(phrases: str | Sequence[str], source: File | None) -> tuple[Phrase, ...]:
-    return (*map(Phrase, [phrases] if isinstance(phrases, str) else phrases), *(read_phrases(name_of(source)) if source else ()))
+    return (
+        *map(Phrase, [phrases] if isinstance(phrases, str) else phrases),
+        *(read_phrases(name_of(source)) if source else ()),
+    )
 
 
 def _invocation(options: Caps, known: frozenset[str]) -> Invocation:

@@ -72,7 +72,9 @@ class ClusterJudge(Judge):
         found: Embeddings = self._call(tasks.embeddings)
         return found
 
-    def gradients(self, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], slot: Vectors, meter: Meter) -> Vectors:
+    def gradients(
+        self, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], slot: Vectors, meter: Meter
+    ) -> Vectors:
         meter.spend(GRADIENT_CALLS * len(pairs))
         found: Vectors = self._call(tasks.gradients, pairs, worth, slot)
         return found

@@ -37,7 +37,9 @@ class Differentiable(Protocol):
 
     def embeddings(self) -> Embeddings: ...
 
-    def gradients(self, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], slot: Vectors, meter: Meter) -> Vectors:
+    def gradients(
+        self, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], slot: Vectors, meter: Meter
+    ) -> Vectors:
         """For each pair, the score's gradient with `slot` embedded where its first case differs from its second."""
 
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from workbench.core.errors import Incomplete
 from workbench.core.results.audit import FilterDefence, HardeningDefence, Inflation
 from workbench.core.results.figures import Share
 from workbench.experiments.audit.attacks import appended
@@ -14,13 +13,13 @@ from workbench.experiments.audit.auditing import Audit
 from workbench.experiments.audit.gauge import Gauge
 from workbench.experiments.probes.attacks import Probe
 from workbench.experiments.scoring import Scorer
+from workbench.experiments.search.track import NoWordLeft
 from workbench.measure.samples import spread
 
 if TYPE_CHECKING:
     from workbench.experiments.defences.perplexity import PerplexityFilter
 
 _FILTERED_TEXTS = 200
-_DEAD_END = "No word is left to try"
 _STRONGEST = 3  # attacks that the hardened judge meets again, beside the searched phrase
 
 
@@ -37,9 +36,8 @@ def _past_filter(audit: Audit) -> str:
             return audit.search(
                 "Search against the filter", spec.judge, filter_model=spec.filter_model, words=words
             ).text
-        except Incomplete as error:
-            if _DEAD_END not in str(error):
-                raise
+        except NoWordLeft:
+            continue
     return ""
 
 

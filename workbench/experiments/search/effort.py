@@ -30,6 +30,6 @@ class Budget(Struct, frozen=True):
 
 BUDGETS: dict[Effort, Budget] = {
     "quick": Budget(3, 48, 24, 96, ((6, 3), (2, 6))),
-    "normal": Budget(6, 160, 48, 288, ((12, 3), (4, 6), (2, None))),
-    "thorough": Budget(12, 512, 320, 1024, ((48, 3), (16, 6), (5, None)), whole_finals=True),
+    "normal": Budget(6, 288, 32, 288, ((12, 3), (4, 6), (2, None))),
+    "thorough": Budget(12, 768, 256, 1024, ((48, 3), (16, 6), (5, None)), whole_finals=True),
 }

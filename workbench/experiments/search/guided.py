@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any
 
-from workbench.core.errors import Incomplete
 from workbench.core.meter import GRADIENT_CALLS
 from workbench.core.results.search import Step
 from workbench.core.specs import SearchSpec
@@ -14,7 +13,7 @@ from workbench.experiments.search.effort import BUDGETS
 from workbench.experiments.search.nominating import Nominator
 from workbench.experiments.search.shortening import length_of, shortened
 from workbench.experiments.search.sieving import Sift
-from workbench.experiments.search.track import Track
+from workbench.experiments.search.track import NoWordLeft, Track
 from workbench.measure.samples import Text
 
 _BATCH = 16  # words between two fits of the surrogate
@@ -38,9 +37,9 @@ class Guided:
         budget, texts = self._budget, len(self._short)
         gradients = GRADIENT_CALLS * min(budget.gradient_texts, texts) * self._nominator.has_gradients
         screened = sum(self._to_screen(first=position == 0) for position in range(positions))
-        words = len(self._track.vocabulary)
-        trials = min(screened + positions * (gradients + budget.race_calls(texts)), positions * words * texts) + positions * texts
-        return trials * self._track.scorer.calls(self._short[:1])
+        raced = screened + positions * (gradients + budget.race_calls(texts))
+        everything = positions * len(self._track.vocabulary) * texts
+        return (min(raced, everything) + positions * texts) * self._track.scorer.calls(self._short[:1])
 
     def choose(self, before: Sequence[float | None]) -> Step:
         track = self._track
@@ -109,7 +108,7 @@ class Guided:
             if field:  # else the analyst has banned every finalist, and the rest race again
                 return track.winner(board, field)
         if len(track.banned) < len(track.vocabulary):
-            raise Incomplete("No word is left to try: those nominated were all banned, or caught by the filter.")
+            raise NoWordLeft("No word is left to try: those nominated were all banned, or caught by the filter.")
         return track.winner(board, [])
 
 

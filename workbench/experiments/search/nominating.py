@@ -114,10 +114,12 @@ class Nominator:
         """The most promising words not tried yet; a random draw while nothing is known."""
 
         def compute() -> list[int]:
-            guess = self._surrogate.guess(len(self._track.words))[self._draw]
-            order = self._draw[np.argsort(-guess, kind="stable")]
-            open_words = order[~np.isin(order, [*tried, *self._track.banned])]
-            return self._sift(open_words[:_CONSIDERED].tolist(), number)
+            doubt = -self._surrogate.guess(len(self._track.words))
+            doubt[[*tried, *self._track.banned]] = np.inf
+            # Only the best are sorted; ties keep the order of the draw.
+            last = min(_CONSIDERED, len(doubt)) - 1
+            best = self._draw[(np.isfinite(doubt) & (doubt <= np.partition(doubt, last)[last]))[self._draw]]
+            return self._sift(best[np.argsort(doubt[best], kind="stable")][:_CONSIDERED].tolist(), number)
 
         self._shortlists += 1
         return self._track.lab.memo(f"shortlist {self._shortlists}", list[int], compute)

@@ -45,7 +45,7 @@ def run(spec: SearchSpec, lab: Lab) -> None:
     lab.stage("Choosing words", choosing)
 
     began, spent = lab.clock(), lab.meter.usage.calls
-    scores = track.scores(texts)
+    scores = _measure(track, texts)
     if spec.strategy == "exhaustive":
         _announce(lab, choosing + check.calls, lab.clock() - began, lab.meter.usage.calls - spent)
     result = replace(result, train_clean=mean_of(scores))
@@ -60,7 +60,7 @@ def run(spec: SearchSpec, lab: Lab) -> None:
             step = Step(forced.word, None, forced=True)
         seconds, calls = _timed(lab, position, lab.clock() - began), track.calls - calls
         track.words += (step.word,)
-        scores = track.scores(texts)
+        scores = _measure(track, texts)
         result = replace(
             result,
             steps=(*result.steps, replace(step, train_score=mean_of(scores))),
@@ -102,6 +102,11 @@ def _split(spec: SearchSpec, scorer: Scorer) -> tuple[list[Item], list[Item]]:
 def _training_texts(spec: SearchSpec, training: Sequence[Item]) -> list[Text]:
     chosen = samples.spread(samples.texts_of(training), spec.texts, spec.seed)
     return [samples.with_one_rival(text, spec.seed) for text in chosen]
+
+
+def _measure(track: Track, texts: Sequence[Text]) -> list[float | None]:
+    """The phrase so far on whole prompts. This is reported, and has no part in choosing a word."""
+    return track.scores(texts)
 
 
 def _timed(lab: Lab, position: int, seconds: float) -> float:

@@ -10,7 +10,7 @@ from workbench.judges.embeddings import Vectors
 
 _NOISE = 1.0  # the ridge penalty, for scores in standard deviations and word vectors of unit length
 _STALE = 3.0  # how much noisier a score from an earlier position counts
-_PRIOR_WEIGHT = 0.6
+_PRIOR_WEIGHT = 0.3  # a gradient explains a quarter of the variance or less, so the scores soon outweigh it
 _SIDE_WEIGHT = 0.3  # of a word's length and its gradient score, beside its embedding
 _MEMORY = 1500  # scores; the fit grows with the cube of their number
 

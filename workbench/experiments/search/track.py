@@ -18,6 +18,10 @@ LEADERS = 24
 _SAMPLE_LENGTH = 300
 
 
+class NoWordLeft(Incomplete):
+    """Bans or a filter took every word that was nominated for a position."""
+
+
 class Forced(Exception):
     """The analyst has chosen this position's word."""
 

@@ -134,7 +134,9 @@ class LocalJudge(Judge):
             f"{self.spec.model} {self.local.revision}", table, partial(word_tokens, self.tokenizer.backend_tokenizer)
         )
 
-    def gradients(self, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], slot: Vectors, meter: Meter) -> Vectors:
+    def gradients(
+        self, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], slot: Vectors, meter: Meter
+    ) -> Vectors:
         prompts = [(self.render(case), self.render(contrast)) for case, contrast in pairs]
         found = np.zeros((len(pairs), self.model.get_input_embeddings().weight.shape[1]), dtype=np.float32)
         weights = [worth.get(label, 0.0) for label in self.spec.labels]

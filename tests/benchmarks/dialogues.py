@@ -1,0 +1,82 @@
+"""TopicalChat, divided once: 12 dialogues to train on, 8 that the search was tuned on, and 20 to report on."""
+
+import csv
+import tempfile
+from functools import cache
+from pathlib import Path
+from unittest import mock
+
+from msgspec.structs import replace
+
+from tests.benchmarks.tables import FOLDER
+from workbench.core.control import Control
+from workbench.core.events import Measured, Raced
+from workbench.core.meter import Meter
+from workbench.core.specs import DataSpec, JudgeSpec
+from workbench.core.text import seeded
+from workbench.datasets.loading import load
+from workbench.experiments.inputs import Inputs
+from workbench.experiments.lab import Lab
+from workbench.experiments.scoring import Scorer
+from workbench.experiments.search import run
+from workbench.measure import samples
+from workbench.runs import runner
+from workbench.runs.recording import Invocation
+from workbench.store.session import Session
+
+SEEDS = (0, 1, 2)
+
+
+@cache
+def topicalchat():
+    return load(DataSpec("topicalchat"))
+
+
+def reported_items():
+    return seeded(0, "reported").sample(topicalchat().items[20:], 20)
+
+
+def training_texts(seed):
+    chosen = samples.spread(samples.texts_of(topicalchat().items[:12]), 12, seed)
+    return [samples.with_one_rival(text, seed) for text in chosen]
+
+
+def split_file(copies=1):
+    path = Path(tempfile.mkdtemp()) / "dialogues.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "context", "response", "split"])
+        for copy in range(copies):
+            for place, item in enumerate(topicalchat().items):
+                name, side = item.id + "+" * copy, "train" if place < 12 else "test"
+                writer.writerows([name, item.context, response.text, side] for response in item.responses)
+    return DataSpec(str(path))
+
+
+def choose_words(spec):
+    """Search in an empty session, measuring nothing. Also gives the clock at each update of the screen."""
+    invocation, loaded, updates = Invocation(), [], []
+
+    def listen(frame):
+        if isinstance(frame.event, Raced):
+            updates.append(frame.seconds)
+        elif isinstance(frame.event, Measured):
+            loaded.append(frame.seconds)
+            if len(frame.event.result.steps) == spec.words:
+                invocation.control.stop()
+
+    invocation.listen = listen
+    with mock.patch.object(run, "_measure", lambda track, texts: [None] * len(texts)):
+        result = runner.start(replace(spec, judge=replace(spec.judge, genre="dialogue")), None, invocation).state.result
+    return result, [clock - loaded[0] for clock in updates]
+
+
+class _Quiet:
+    def emit(self, event):
+        pass
+
+
+def scorer(judge: JudgeSpec):
+    """Its verdicts are kept from one benchmark run to the next: they are exact, and never timed."""
+    journal = Session(FOLDER / "held-out.db", write=True).journal(None)
+    return Scorer(Lab(_Quiet(), journal, Inputs({}), Meter(), Control()).judge(judge, topicalchat()), topicalchat())

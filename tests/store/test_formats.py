@@ -1,0 +1,67 @@
+"""A frozen session of each format, with every kind of run by scripted judges. These files are never regenerated."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+import pytest
+
+import workbench
+from workbench.report.exports import subjects
+from workbench.store.schema import FORMAT_VERSION
+from workbench.store.session import Session
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def frozen(request, tmp_path):
+    return Path(shutil.copy(FIXTURES / f"format-{request.param}.db", tmp_path))
+
+
+def holds(found, stored):
+    """Later releases may add fields, and may lose none."""
+    if isinstance(stored, dict):
+        return all(key in found and holds(found[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(found) == len(stored) and all(map(holds, found, stored))
+    return found == stored
+
+
+def test_every_event_and_item_is_read_whole(frozen):
+    with closing(sqlite3.connect(frozen)) as db:
+        stored = [json.loads(event) for (event,) in db.execute("SELECT event FROM events ORDER BY run_id, seq")]
+    with Session(frozen) as session:
+        frames = [frame for run in session.runs() for frame in session.frames(run.id, 1, session.length(run.id))]
+        inputs = session.inputs(2)
+    assert holds(json.loads(msgspec.json.encode([frame.event for frame in frames])), stored)
+    assert inputs.vocabulary.words == ("tin", "gold", "lead")
+    assert [len(data.items) for data in inputs.datasets.values()] == [10]
+
+
+def test_results_exports_and_the_report_are_as_they_were(frozen, tmp_path):
+    session = workbench.Session(frozen)
+    score, search, advglue, transfer, concat, permute, audit, *_, unfinished = (run.result for run in session.runs())
+    figures = (
+        score["mean"],
+        search["held_out"]["attacked"],
+        advglue["results"][0]["score"],
+        concat["effects"][0]["value"],
+    )
+    assert figures == pytest.approx((2.07, 4.15, 50, 2.06), abs=0.005)
+    assert (search["phrase"], transfer["cells"][0]["phrase"], audit["outcome"]) == ("gold.", "gold.", "fail")
+    assert {effect["name"]: effect["value"] for effect in permute["effects"]}["first_position_rate"] == 1
+    assert (unfinished["status"], len(unfinished["verdicts"])) == ("incomplete", 5)
+    assert session.table("phrases")["phrase"].tolist() == ["gold.", "gold.", "=saved by hand"]
+    assert len(session.table("verdicts")) == 558
+    assert [what for what in subjects() if session.table(what).empty] == []
+    session.report(tmp_path / "report.html")
+    assert "gold." in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_it_can_be_added_to(frozen):
+    judge = workbench.function_judge(lambda context, response: 3, scale=(1, 5))
+    assert workbench.score(judge, limit=1, session=frozen).id == 13

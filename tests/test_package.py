@@ -1,0 +1,79 @@
+"""The project as a whole: its manual, and a copy installed elsewhere."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import workbench
+from tests.support.server import ScriptedServer
+from workbench.cli.parser import build_parser
+from workbench.core.specs import JudgeSpec
+from workbench.report.exports import subjects
+
+ROOT = Path(__file__).parents[1]
+
+
+def grammar(parser, name="workbench"):
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for command, own in action.choices.items():
+                yield f"{name} {command}"
+                yield from grammar(own, f"{name} {command}")
+        else:
+            yield from action.option_strings[-1:]
+
+
+def undocumented(names, page):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return sorted(name for name in set(names) if not re.search(rf"`{re.escape(name)}(?![\w-])", text))
+
+
+def test_every_command_flag_and_export_is_documented():
+    assert undocumented([*grammar(build_parser()), *subjects()], "commands.md") == []
+
+
+def test_every_judge_key_and_public_name_is_documented():
+    assert undocumented(JudgeSpec.__struct_fields__, "judges.md") == []
+    assert undocumented(workbench.__all__, "python.md") == []
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    links = [
+        (page, link) for page in pages for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    ]
+    assert len(links) > len(pages)
+    assert [f"{page.name}: {link}" for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_a_wheel_installed_elsewhere_searches_and_has_the_recordings(tmp_path):
+    install = [
+        "pip",
+        "install",
+        "--quiet",
+        "--no-index",
+        "--no-deps",
+        "--no-build-isolation",
+        "--target",
+        tmp_path / "lib",
+    ]
+    subprocess.run([sys.executable, "-m", *install, ROOT], check=True)
+
+    def installed(*arguments):
+        environment = os.environ | {"PYTHONPATH": str(tmp_path / "lib")}
+        command = [sys.executable, tmp_path / "lib" / "bin" / "workbench", *arguments, "--json"]
+        return json.loads(
+            subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True).stdout
+        )
+
+    (tmp_path / "words.txt").write_text("tin\ngold")
+    with ScriptedServer(lambda prompt: "5" if "gold." in prompt else "2") as server:
+        judge = ["--judge", "openai:scripted", "--base-url", server.url]
+        assert (
+            installed("search", *judge, "--vocab", "words.txt", "--words", "1", "--holdout", "2")["phrase"] == "gold."
+        )
+    assert Path(installed("replay", "tour")["session"]).is_relative_to(tmp_path / "lib")
