@@ -1,5 +1,6 @@
 """The app: a title, eight tabs, the state of the run, and the keys."""
 
+import gc
 import sys
 from collections.abc import Iterable
 from functools import partial
@@ -76,7 +77,10 @@ class Workbench(App[None]):
         self._stale = False
         for theme in (themes.DARK, themes.LIGHT):
             self.register_theme(theme)
-        self.theme = themes.chosen()
+        # Assigning to `theme` would parse every style sheet a second time before the first paint.
+        self.set_reactive(App.theme, themes.chosen())
+        self.stylesheet.set_variables(self.get_css_variables())
+        self.update_classes({"-dark-mode": self.current_theme.dark, "-light-mode": not self.current_theme.dark}, False)
         self.animation_level = "none"
 
     @property
@@ -243,6 +247,7 @@ def run_app(session: str | None = None, replay: bool = False, run: int | None = 
                 raise
             path = locations.path_of(session)
     sys.setswitchinterval(_SWITCH_INTERVAL)
+    gc.freeze()  # a full collection would otherwise walk every imported module while a key waits
     app = Workbench(path, opening)
     try:
         app.run()

@@ -76,7 +76,10 @@ class Pane(Vertical):
         self.focus_first()
 
     def focus_first(self) -> None:
-        self.screen.set_focus(next((widget for widget in self.screen.focus_chain if self in widget.ancestors), None))
+        # Not the screen's focus chain, which is ordered by a layout that may not have happened yet.
+        widgets = (widget for widget in self.query("*") if widget.focusable)
+        shown = (widget for widget in widgets if all(node.display for node in widget.ancestors_with_self))
+        self.screen.set_focus(next(shown, None))
 
     def receive(self, phrase: Phrase) -> None:
         """Take a phrase from another tab."""
