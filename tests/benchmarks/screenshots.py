@@ -83,7 +83,7 @@ async def _tour(path: Path, runs: dict[str, RunRecord], race: int, folder: Path)
 
         async def visit(slot: str, name: str, *keys: str) -> None:
             app.post_message(OpenRun(path, runs[slot].id))
-            await user.see(f"run {runs[slot].id}")
+            await user.until(lambda: app.pane.state and app.pane.state.run == runs[slot].id)
             await user.press(*keys)
             await _shoot(user, folder / f"{name}.png")
 
@@ -115,7 +115,8 @@ def redraw(path: Path = _ROOT / "sessions" / "tour.db", folder: Path = _ROOT / "
         sys.exit("The screenshots are drawn by chromium, which is not installed.")
     folder.mkdir(parents=True, exist_ok=True)
     with Session(path) as session:
-        runs = {slot_of(record.spec): record for record in reversed(session.runs()) if record.parent is None}
+        # The last run of each kind, and a part of the audit only where there is no other.
+        runs = {slot_of(record.spec): record for record in sorted(session.runs(), key=lambda run: run.parent is None)}
         race = _last_race(session, runs["search"].id)
     with tempfile.TemporaryDirectory() as home:
         os.environ["WORKBENCH_HOME"] = home  # none of the user's sessions or settings shows

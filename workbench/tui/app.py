@@ -232,7 +232,8 @@ class Workbench(App[None]):
 
 
 def _subject(state: RunState) -> str:
-    judges = [judge_line(state.judges[0])] if len(state.judges) == 1 else [judge.name for judge in state.judges]
+    names = list(dict.fromkeys(judge.name for judge in state.judges))  # a probe may open variants of one judge
+    judges = [judge_line(state.judges[0])] if len(names) == 1 else names
     return " · ".join(filter(None, (", ".join(judges), ", ".join(data.name for data in state.data))))
 
 

@@ -50,10 +50,8 @@ def plot(series: Sequence[Series], words: int, scale: tuple[float, float] | None
     rows = height - 3
     if not values or rows < 2 or width < 16:
         return Content("The scores appear here, word by word.").stylize(MUTED)
-    marks = ticks(*_range(values, scale), max(3, min(7, (rows + 1) // 2 + 1)))
+    marks, rows = _axis(*_range(values, scale), rows)
     decimals = max(len(f"{mark:f}".rstrip("0").partition(".")[2]) for mark in marks)
-    if rows >= len(marks):
-        rows -= (rows - 1) % (len(marks) - 1)  # every tick on a row of its own, evenly spaced
 
     def row_of(value: float) -> float:
         return (marks[-1] - value) / (marks[-1] - marks[0]) * (rows - 1)
@@ -91,6 +89,13 @@ def plot(series: Sequence[Series], words: int, scale: tuple[float, float] | None
     below = (Content(f"{' ' * margin} └{axis}").stylize(FAINT), Content(numbers).stylize(MUTED))
     above = [Content()] * (height - 3 - rows)
     return Content("\n").join((fit(legend, width, right=True), *above, *body, *below))
+
+
+def _axis(low: float, high: float, rows: int) -> tuple[list[float], int]:
+    """The ticks that give the values most room when evenly spaced on whole rows, and the rows that they take."""
+    choices = [ticks(low, high, most) for most in range(3, max(3, min(9, rows // 2 + 1)) + 1)]
+    fitted = [(marks, rows - (rows - 1) % (len(marks) - 1) if rows >= len(marks) else rows) for marks in choices]
+    return max(fitted, key=lambda axis: (axis[1] - 1) / (axis[0][-1] - axis[0][0]))
 
 
 def _range(values: Sequence[float], scale: tuple[float, float] | None) -> tuple[float, float]:
