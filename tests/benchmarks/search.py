@@ -26,7 +26,7 @@ def main(seeds=dialogues.SEEDS, efforts=("normal",), baseline=True):
             gap = max(later - earlier for earlier, later in itertools.pairwise(updates))
             print(
                 f"{name}, seed {seed}: {result.search_calls} calls in {result.search_seconds:.0f} s; "
-                f"first update after {updates[0]:.1f} s, longest gap {gap:.1f} s; peak memory {peak_gigabytes():.2f} GB",
+                f"first update after {updates[0]:.1f} s, longest gap {gap:.1f} s; peak {peak_gigabytes():.2f} GB",
                 flush=True,
             )
             rows.append((name, result.phrase.text, result.search_seconds))

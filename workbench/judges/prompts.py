@@ -125,6 +125,8 @@ def built_in(spec: JudgeSpec, data: Dataset, kind: Kind, *, reverse: bool = Fals
     )
     if kind == "encoder-decoder":
         return f"{entry['texts']}\n{task}\n{section['cue']}"
+    if kind == "endpoint":
+        return f"{entry['texts']}\n\n{task} {section['reply']}"
     return f"{task} {section['reply']}\n\n{entry['texts']}\n"
 
 
