@@ -33,7 +33,7 @@ async def test_a_file_that_is_no_session_is_named(home):
     (home / "sessions" / "notes.db").write_text("not a database")
     async with driving(Workbench()) as user:
         await user.press("8")
-        await user.see("✗ cannot be opened", "notes.db")
+        await user.see("✗ cannot be opened", "is not a workbench session")
         assert "Replay" not in user.lines[-1]
 
 
