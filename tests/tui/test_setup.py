@@ -47,7 +47,7 @@ async def test_an_endpoint_is_asked_for_its_address_and_never_takes_a_key():
         await user.enter("sk-abc123")
         await user.see("not the key")
         await user.enter("OUR_KEY")
-        await user.see("fools openai:ours")
+        await user.until(lambda: len(user.app.screen_stack) == 1)
         assert user.app.desk.plan.judge == JudgeSpec(
             "openai:ours", base_url="http://127.0.0.1:9/v1", api_key_env="OUR_KEY"
         )
