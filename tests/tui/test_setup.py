@@ -43,7 +43,9 @@ async def test_an_endpoint_is_asked_for_its_address_and_never_takes_a_key():
     async with driving(Workbench()) as user:
         await user.choose("Judge")
         await user.enter("openai:ours")
+        await user.see("Base URL")
         await user.enter("http://127.0.0.1:9/v1")
+        await user.see("Key variable")
         await user.enter("sk-abc123")
         await user.see("not the key")
         await user.enter("OUR_KEY")
