@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from tests.benchmarks.tables import FOLDER
 from workbench.core.control import Control
-from workbench.core.events import Measured, Raced
+from workbench.core.events import Measured, Progress, Raced
 from workbench.core.meter import Meter
 from workbench.core.specs import DataSpec, JudgeSpec
 from workbench.core.text import seeded
@@ -58,7 +58,7 @@ def choose_words(spec):
     invocation, loaded, updates = Invocation(), [], []
 
     def listen(frame):
-        if isinstance(frame.event, Raced):
+        if isinstance(frame.event, Raced) or (updates and isinstance(frame.event, Progress)):
             updates.append(frame.seconds)
         elif isinstance(frame.event, Measured):
             loaded.append(frame.seconds)

@@ -44,12 +44,11 @@ def run(spec: SearchSpec, lab: Lab) -> None:
     lab.plan(scorer.judge, choosing + check.calls, scorer.cases(texts))
     lab.stage("Choosing words", choosing)
 
-    began, spent = lab.clock(), lab.meter.usage.calls
-    scores = _measure(track, texts)
+    scores: list[float | None] = []
     if spec.strategy == "exhaustive":
+        began, spent = lab.clock(), lab.meter.usage.calls
+        scores = _measure(track, texts)
         _announce(lab, choosing + check.calls, lab.clock() - began, lab.meter.usage.calls - spent)
-    result = replace(result, train_clean=mean_of(scores))
-    lab.show(result)
 
     for position in range(spec.words):
         began, calls = lab.clock(), track.calls
@@ -59,6 +58,8 @@ def run(spec: SearchSpec, lab: Lab) -> None:
         except Forced as forced:
             step = Step(forced.word, None, forced=True)
         seconds, calls = _timed(lab, position, lab.clock() - began), track.calls - calls
+        if not position:  # only now, so that a guided search has words on screen at once
+            result = replace(result, train_clean=mean_of(scores or _measure(track, texts)))
         track.words += (step.word,)
         scores = _measure(track, texts)
         result = replace(

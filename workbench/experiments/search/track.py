@@ -59,6 +59,9 @@ class Track:
         """One round: try each word on its text, unless it has been, then take any steering."""
         pairs = [(word, place) for word, place in entries if place not in board.rows.get(word, ())]
         trials = [(texts[place], Edit(self._phrase(word))) for word, place in pairs]
+        if not board.rows:  # the first nominees are shown while they wait for their scores
+            board.rows = {word: {} for word, _ in pairs}
+            self._show(board, texts, stage)
         for scores in self.scorer.stream(trials):
             for trial, score in scores.items():
                 word, place = pairs[trial]
@@ -95,7 +98,7 @@ class Track:
 
     def _show(self, board: Board, texts: Sequence[Text], stage: str) -> None:
         if leaders := board.leaders(LEADERS):
-            place, after = next(reversed(board.rows[leaders[0]].items()))
+            place, after = next(reversed(board.rows[leaders[0]].items()), (0, None))
             text = texts[place].response.text.strip()[-_SAMPLE_LENGTH:]
             sample = Sample(text, self._phrase(leaders[0]), board.before[place], after)
             self.lab.emit(Raced(self.words, stage, tuple(map(board.candidate, leaders)), sample))
