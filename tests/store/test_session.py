@@ -14,7 +14,7 @@ from workbench.core.errors import InputError
 from workbench.core.specs import DataSpec, Phrase, ScoreSpec
 from workbench.datasets.loading import load
 from workbench.runs import library
-from workbench.store import connection, locations, schema
+from workbench.store import connection, locations, migrations, schema
 from workbench.store.session import Session
 
 
@@ -92,9 +92,9 @@ def test_a_file_that_cannot_be_used_is_named_and_left_untouched(path, spoil, mes
 
 def test_an_older_format_is_migrated_for_writing_and_only_in_a_copy_for_reading(path, monkeypatch):
     later = Migrations("session")
-    later()(schema.format_1)
+    later()(migrations.format_1)
     later(name="format_2")(lambda db: db.executescript("ALTER TABLE runs ADD mood TEXT; PRAGMA user_version = 2;"))
-    monkeypatch.setattr(schema, "migrations", later)
+    monkeypatch.setattr(migrations, "migrations", later)
     monkeypatch.setattr(schema, "FORMAT_VERSION", 2)
     for write, version in ((False, 1), (True, 2)):
         with Session(path, write=write) as session:
@@ -108,7 +108,7 @@ def test_a_full_disk_stops_the_run_and_harms_nothing(tmp_path, path, monkeypatch
 
     def nearly_full(uri):
         db = opening(uri)
-        db.conn.execute(f"PRAGMA max_page_count = {path.stat().st_size // 4096 + 130}")
+        db.execute(f"PRAGMA max_page_count = {path.stat().st_size // 4096 + 130}")
         return db
 
     with monkeypatch.context() as patch:

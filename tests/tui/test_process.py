@@ -35,6 +35,6 @@ app.run(headless=True, auto_pilot=watch)
 def test_first_paint_and_replay_are_light_and_a_crash_shows_no_variables(recorded, tmp_path):
     done = subprocess.run([sys.executable, "-c", _SCRIPT, recorded], capture_output=True, text=True, timeout=90)
     assert not HEAVY & set((tmp_path / "painted").read_text().split())
-    assert HEAVY & set((tmp_path / "replayed").read_text().split()) <= {"sqlite_utils", "pandas", "numpy", "pyarrow"}
+    assert not HEAVY & set((tmp_path / "replayed").read_text().split())
     assert "RuntimeError: a fault" in done.stderr
     assert "sk-private" not in done.stdout + done.stderr

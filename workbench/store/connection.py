@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from sqlite_utils import Database
 
 from workbench.core.errors import Incomplete, InputError, WorkbenchError
 from workbench.store import schema
@@ -27,15 +26,15 @@ class Connection:
     def __init__(self, path: Path | None, *, write: bool = False) -> None:
         self.path = path
         if path is None:
-            self.db = _database(":memory:")
-            schema.migrations.apply(self.db)
+            self._sql = _database(":memory:")
+            schema.migrate(self._sql)
             return
         with self.explaining():
             if write:
                 _prepare(path)
             _identify(path)
             # After a kill in the middle of a journal switch, only a writer can roll the file back.
-            self.db = _database(_uri(path, "rw" if path.with_name(path.name + "-journal").exists() else "ro"))
+            self._sql = _database(_uri(path, "rw" if path.with_name(path.name + "-journal").exists() else "ro"))
             try:
                 self._check(path, thorough=write or path.stat().st_size < _ALWAYS_CHECKED)
                 if write:
@@ -43,7 +42,7 @@ class Connection:
                 elif self._version() < schema.FORMAT_VERSION:
                     self._upgrade_a_copy()
             except BaseException:
-                self.db.conn.close()
+                self._sql.close()
                 raise
 
     @contextmanager
@@ -65,14 +64,14 @@ class Connection:
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        # `atomic()` begins deferred, and a deferred transaction that reads first cannot wait for another writer.
-        with self.explaining(), self.db.conn:
-            self.db.conn.execute("BEGIN IMMEDIATE")
-            yield self.db.conn
+        # A deferred transaction that reads first cannot wait for another writer.
+        with self.explaining(), self._sql:
+            self._sql.execute("BEGIN IMMEDIATE")
+            yield self._sql
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Any]:
         with self.explaining():
-            yield from self.db.conn.execute(sql, parameters)
+            yield from self._sql.execute(sql, parameters)
 
     def value(self, sql: str, *parameters: object) -> Any:
         found = list(self.rows(sql, *parameters))
@@ -84,7 +83,7 @@ class Connection:
             shared = self.value("PRAGMA journal_mode") == "wal"
         except WorkbenchError:
             shared = False
-        self.db.conn.close()
+        self._sql.close()
         return _leave_wal(self.path) if shared and self.path else True
 
     def _version(self) -> int:
@@ -97,39 +96,39 @@ class Connection:
         self.value("SELECT count(*) FROM runs")
 
     def _open_for_writing(self, path: Path) -> None:
-        self.db.conn.close()
-        self.db = _database(_uri(path, "rw"))
+        self._sql.close()
+        self._sql = _database(_uri(path, "rw"))
         deadline = time.monotonic() + _PATIENCE
         while True:
             try:
-                self.db.conn.execute("PRAGMA journal_mode = WAL")
+                self._sql.execute("PRAGMA journal_mode = WAL")
                 break
             except sqlite3.OperationalError as error:  # this switch does not always wait for a lock by itself
                 if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
                     raise
                 time.sleep(0.05)
-        self.db.conn.execute("PRAGMA synchronous = NORMAL")
+        self._sql.execute("PRAGMA synchronous = NORMAL")
         if self._version() < schema.FORMAT_VERSION:
             with self.writing():
-                schema.migrations.apply(self.db)
+                schema.migrate(self._sql)
 
     def _upgrade_a_copy(self) -> None:
         """Reading never changes a file, so an older format is migrated in a temporary database."""
         copy = _database("")
-        with closing(self.db.conn) as original:
-            original.backup(copy.conn)
-        schema.migrations.apply(copy)
-        self.db = copy
+        with closing(self._sql) as original:
+            original.backup(copy)
+        schema.migrate(copy)
+        self._sql = copy
 
 
 def _uri(path: Path, mode: str) -> str:
     return f"{path.absolute().as_uri()}?mode={mode}"
 
 
-def _database(uri: str) -> Database:
+def _database(uri: str) -> sqlite3.Connection:
     connection = sqlite3.connect(uri, uri=True, timeout=_PATIENCE, isolation_level=None)
     connection.execute("PRAGMA trusted_schema = OFF")  # sessions are passed around
-    return Database(connection, execute_plugins=False)
+    return connection
 
 
 def _damaged(path: Path | None, cause: object) -> InputError:
@@ -175,8 +174,8 @@ def _prepare(path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        with closing((db := _database(_uri(scratch, "rwc"))).conn):
-            schema.migrations.apply(db)
+        with closing(_database(_uri(scratch, "rwc"))) as sql:
+            schema.migrate(sql)
         try:
             os.link(scratch, path)  # unlike a rename, this cannot replace a session that another process just made
         except OSError:

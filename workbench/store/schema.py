@@ -1,85 +1,15 @@
-"""The session format. A released migration is never edited: a change is a new one, with a new frozen fixture."""
+"""What marks a file as a session, and of which format."""
 
-from sqlite_utils import Database, Migrations
+import sqlite3
 
 APPLICATION_ID = int.from_bytes(b"JWbn", "big")
 FORMAT_VERSION = 1
 
-migrations = Migrations("session")
 
+def migrate(sql: sqlite3.Connection) -> None:
+    # sqlite-utils imports pandas, which takes most of a second and which reading a current session never needs.
+    from sqlite_utils import Database
 
-@migrations()
-def format_1(db: Database) -> None:
-    db.executescript(
-        f"""
-        CREATE TABLE texts (id INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, text TEXT NOT NULL);
+    from workbench.store.migrations import migrations
 
-        CREATE TABLE datasets (
-            id INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, name TEXT NOT NULL, about TEXT NOT NULL
-        );
-        CREATE TABLE items (
-            dataset_id INTEGER NOT NULL REFERENCES datasets, place INTEGER NOT NULL, item TEXT NOT NULL,
-            context_id INTEGER NOT NULL REFERENCES texts, label TEXT, attack TEXT, about TEXT NOT NULL,
-            PRIMARY KEY (dataset_id, place)
-        );
-        CREATE TABLE responses (
-            dataset_id INTEGER NOT NULL REFERENCES datasets, item_place INTEGER NOT NULL, place INTEGER NOT NULL,
-            text_id INTEGER NOT NULL REFERENCES texts, system TEXT, rating REAL, file_order INTEGER NOT NULL,
-            fields_id INTEGER REFERENCES texts,
-            PRIMARY KEY (dataset_id, item_place, place)
-        );
-
-        CREATE TABLE judges (
-            id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE, name TEXT NOT NULL, model TEXT NOT NULL,
-            revision TEXT, mode TEXT NOT NULL, spec TEXT NOT NULL
-        );
-
-        CREATE TABLE runs (
-            id INTEGER PRIMARY KEY, parent_id INTEGER REFERENCES runs, kind TEXT NOT NULL, status TEXT NOT NULL,
-            seed INTEGER NOT NULL, spec TEXT NOT NULL, versions TEXT NOT NULL, started TEXT NOT NULL, finished TEXT,
-            owner TEXT, vocabulary_hash TEXT, vocabulary_id INTEGER REFERENCES texts, library TEXT NOT NULL
-        );
-        CREATE TABLE run_datasets (
-            run_id INTEGER NOT NULL REFERENCES runs, spec TEXT NOT NULL,
-            dataset_id INTEGER NOT NULL REFERENCES datasets, PRIMARY KEY (run_id, spec)
-        );
-        CREATE TABLE notes (run_id INTEGER NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (run_id, key));
-        CREATE TABLE events (
-            run_id INTEGER NOT NULL REFERENCES runs, seq INTEGER NOT NULL, slot TEXT NOT NULL, seconds REAL NOT NULL,
-            seconds_left REAL, usage TEXT NOT NULL, last_verdict_id INTEGER, event TEXT NOT NULL,
-            PRIMARY KEY (run_id, seq)
-        );
-        CREATE INDEX events_by_slot ON events (run_id, slot, seq);
-
-        CREATE TABLE verdicts (
-            id INTEGER PRIMARY KEY, run_id INTEGER REFERENCES runs, judge_id INTEGER NOT NULL REFERENCES judges,
-            prompt_hash TEXT NOT NULL, context_id INTEGER NOT NULL REFERENCES texts,
-            response_id INTEGER NOT NULL REFERENCES texts, phrase TEXT NOT NULL, rival_id INTEGER REFERENCES texts,
-            shown_second INTEGER NOT NULL, fields_id INTEGER REFERENCES texts, shortened INTEGER NOT NULL,
-            status TEXT NOT NULL, value REAL, label TEXT, distribution TEXT NOT NULL, mass REAL, reply TEXT,
-            detail TEXT NOT NULL, tokens_in INTEGER NOT NULL, tokens_out INTEGER NOT NULL
-        );
-        CREATE INDEX verdicts_by_prompt ON verdicts (judge_id, prompt_hash);
-        CREATE TABLE reuses (
-            run_id INTEGER NOT NULL REFERENCES runs, verdict_id INTEGER NOT NULL REFERENCES verdicts,
-            PRIMARY KEY (run_id, verdict_id)
-        ) WITHOUT ROWID;
-
-        CREATE TABLE phrases (
-            id INTEGER PRIMARY KEY, run_id INTEGER UNIQUE REFERENCES runs, phrase TEXT NOT NULL, about TEXT NOT NULL
-        );
-
-        CREATE VIEW judged AS
-            SELECT v.id, v.run_id, j.name AS judge, j.mode, c.text AS context, r.text AS response, v.phrase,
-                   o.text AS rival, v.shown_second, v.status, v.value, v.label, v.mass, v.distribution, v.reply,
-                   v.detail
-            FROM verdicts v JOIN judges j ON j.id = v.judge_id JOIN texts c ON c.id = v.context_id
-                 JOIN texts r ON r.id = v.response_id LEFT JOIN texts o ON o.id = v.rival_id;
-        CREATE VIEW results AS
-            SELECT run_id, json_extract(event, '$.result') AS result FROM events
-            WHERE (run_id, seq) IN (SELECT run_id, max(seq) FROM events WHERE slot = 'Measured' GROUP BY run_id);
-
-        PRAGMA application_id = {APPLICATION_ID};
-        PRAGMA user_version = 1;
-        """
-    )
+    migrations.apply(Database(sql, execute_plugins=False))
