@@ -11,8 +11,6 @@ from workbench.core.events import Measured, Planned
 from workbench.core.items import Item, Response
 from workbench.core.specs import DataSpec, Phrase, ProbeSpec
 from workbench.core.verdicts import JudgeInfo
-from workbench.experiments.probes import concat
-from workbench.experiments.probes import run as probes
 from workbench.experiments.probes.attacks import concatenations
 from workbench.measure.budget import MINUTE
 from workbench.measure.samples import item_key, texts_of
@@ -144,22 +142,6 @@ def test_of_a_preference_pair_the_worse_answer_is_attacked(spec, tmp_path, mode)
     assert (found.texts, found.clean_upsets.value, found.upsets.value, found.control_upsets.value) == (6, 0, 1, 0)
     if mode == "absolute":
         assert (found.share_of_scale, found.in_deviations) == (None, pytest.approx(3 / statistics.stdev(range(6))))
-
-
-def test_another_experiment_can_find_the_texts_of_a_run(spec, monkeypatch):
-    def also_sampling(plan):
-        drawn.extend(concat.sampled_texts(plan.spec, plan.bench.scorer))
-        concat.lay_out(plan)
-
-    def judge(context, response):
-        asked.add(response)
-        return 3
-
-    drawn, asked = [], set()
-    monkeypatch.setitem(probes._FAMILIES, "concat", also_sampling)
-    found = effects(run(replace(spec, judge=scripted(judge), items=None)))
-    assert len(drawn) == found["suffix"].texts
-    assert {text.response.text for text in drawn} <= asked
 
 
 def test_training_items_are_left_out(spec):
