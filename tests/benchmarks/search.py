@@ -17,7 +17,7 @@ WORDS, TEXTS, BUDGET = 4, 12, 96
 BASELINE = "the paper's loop on random words"
 
 
-def main(seeds=dialogues.SEEDS, efforts=("normal",), baseline=True):
+def main(seeds=dialogues.SEEDS, efforts=("normal", "quick"), baseline=True):
     data, rows = dialogues.split_file(), []
 
     def search(name, **options):

@@ -24,6 +24,7 @@ from workbench.measure.samples import Text
 from workbench.measure.scores import Edit, cases_for
 
 _CONSIDERED = 20_000  # the best guesses that a filter may look through
+_GRADIENTS_A_STEP = 2  # about the time of a batch, so that the progress bar keeps moving
 _SLOT_MARKERS = ("of", "to")  # two prompts that differ in one token show where the next word goes
 
 
@@ -87,7 +88,8 @@ class Nominator:
         worth = {track.scorer.target or "": 1.0} if mode == "label" else label_values(self._source_spec)
         # A pairwise judge's score is the probability of A, which is the rival when the response comes second.
         signs = np.array([[-track.sign if case.second else track.sign] for case, _ in pairs], dtype=np.float32)
-        self._surrogate.follow(self._gradients(source, pairs, worth) * signs)
+        parts = (pairs[start : start + _GRADIENTS_A_STEP] for start in range(0, len(pairs), _GRADIENTS_A_STEP))
+        self._surrogate.follow(np.concatenate([self._gradients(source, part, worth) for part in parts]) * signs)
 
     def _gradients(
         self, source: Differentiable, pairs: Sequence[tuple[Case, Case]], worth: dict[str, float]
