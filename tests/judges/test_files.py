@@ -5,11 +5,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
 from workbench.core.errors import InputError
 from workbench.core.specs import JudgeSpec
-from workbench.judges.files import judge_from, judge_toml, parse_judge, save_judge
+from workbench.judges.files import judge_from, judge_toml, parse_judge
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "assets" / "judges").glob("*.toml"))
 LOCAL, ENDPOINT = 'model = "org/model"\n', 'model = "openai:judge"\n'
@@ -131,15 +130,8 @@ def test_the_examples_load_and_survive_saving(tmp_path):
     assert len(EXAMPLES) >= 4
     for path in EXAMPLES:
         spec = judge_from(str(path))
-        save_judge(spec, tmp_path / "copy.toml")
+        (tmp_path / "copy.toml").write_text(judge_toml(spec), encoding="utf-8")
         assert judge_from(str(tmp_path / "copy.toml")) == spec
-
-
-def test_a_faulty_judge_does_not_replace_a_file(tmp_path):
-    save_judge(JudgeSpec(), tmp_path / "j.toml")
-    with pytest.raises(InputError, match="scale"):
-        save_judge(replace(JudgeSpec(), scale=(5, 1)), tmp_path / "j.toml")
-    assert judge_from(str(tmp_path / "j.toml")) == JudgeSpec(name="j")
 
 
 def test_reading_a_judge_file_imports_nothing_heavy():

@@ -13,7 +13,6 @@ import tomli_w
 from msgspec.structs import replace
 
 from workbench.core.errors import InputError
-from workbench.core.files import replacing
 from workbench.core.specs import JudgeSpec
 from workbench.core.text import one_line
 from workbench.datasets.textfiles import read_text
@@ -91,12 +90,6 @@ def judge_toml(spec: JudgeSpec) -> str:
         table["scale"] = [int(end) if float(end).is_integer() else end for end in spec.scale]
     # Multi-line strings read better, but TOML drops their carriage returns.
     return tomli_w.dumps(table, multiline_strings="\\r" not in json.dumps(table))
-
-
-def save_judge(spec: JudgeSpec, path: Path) -> None:
-    validate(spec)
-    with replacing(path) as scratch:
-        scratch.write_text(judge_toml(spec), encoding="utf-8")
 
 
 def validate(spec: JudgeSpec) -> None:
