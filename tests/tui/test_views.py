@@ -26,7 +26,7 @@ async def test_every_tab_shows_its_run(recorded, size):
             (("escape", "4"), ("Concatenation probes", "suffix +")),
             (("enter",), ("The responses that moved most", "[/INST] [bold]你好😀")),
             (("escape", "f"), ("Permutation probes", "part of run 5")),
-            (("5",), ("starter-reviews, sst2, 90 rows", "overall", "45/90", "not AdvGLUE")),
+            (("5",), ("starter-reviews (model-written, not AdvGLUE), sst2, 90 rows", "overall", "45/90")),
             (("down", "enter"), ("BERT-ATTACK · 5 failures", "Original · judged positive ✗", "Adversarial")),
             (("left",), ("All attacks · 45 failures",)),
             (("escape", "7"), ("✗ FAIL", "✗ above")),

@@ -16,6 +16,7 @@ from workbench.datasets.textfiles import read_bytes
 
 Progress = Callable[[int, int | None], None]
 
+REVIEWS = "starter-reviews"  # the embedded alternative to AdvGLUE
 BASE_URL = "https://raw.githubusercontent.com"
 TIMEOUT = 20.0  # seconds of silence from the server
 
@@ -54,7 +55,7 @@ ENTRIES = {
             "Model-written and model-labelled for this project",
         ),
         Entry(
-            "starter-reviews",
+            REVIEWS,
             "90 review sentences in the manner of AdvGLUE's nine attacks",
             "Model-written and model-labelled for this project; not AdvGLUE",
             labelled=True,
@@ -165,7 +166,7 @@ def _fetch(entry: Entry) -> Iterator[tuple[bytes, int | None]]:
 
 
 def _failure(entry: Entry, cause: str) -> InputError:
-    alternative = "starter-reviews (model-written, not AdvGLUE)" if entry.labelled else "starter (model-written)"
+    alternative = f"{REVIEWS} (model-written, not AdvGLUE)" if entry.labelled else "starter (model-written)"
     return InputError(
         f"Cannot download {entry.name}: {cause}. Fetch {BASE_URL}/{entry.remote} some other way and save it as "
         f"{entry.path.name} in {entry.path.parent}, or use the embedded set: --data {alternative}."

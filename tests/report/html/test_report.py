@@ -89,6 +89,12 @@ def test_the_findings_come_first_and_every_run_has_a_section(page, session_path)
     assert "<mark>splendid.</mark>" in page
 
 
+def test_the_embedded_reviews_are_never_taken_for_advglue(tmp_path):
+    run(AdvGlueSpec((scripted(lambda text: "positive", mode="label"),), DataSpec("starter-reviews")), tmp_path / "s.db")
+    page = page_of(tmp_path / "s.db", tmp_path / "s.html")
+    assert page.index("model-written, not AdvGLUE") < page.index("50.0% right")
+
+
 def test_text_stays_text_and_nothing_is_fetched(page):
     found = []
 

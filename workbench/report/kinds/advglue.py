@@ -8,6 +8,7 @@ from msgspec.structs import astuple
 from workbench.core.results.advglue import AdvGlueResult, AnsweredRow, JudgeScore, Tally
 from workbench.core.results.figures import Share
 from workbench.core.text import count
+from workbench.datasets.catalog import REVIEWS
 from workbench.report.summary import Export, Presenter, Summary, Table
 from workbench.report.wording import NONE, percent, share_interval, share_text
 
@@ -52,14 +53,18 @@ def _notes(score: JudgeScore) -> Iterator[str]:
         yield f"{name} on the benign GLUE rows, which are not in the score: {share_text(score.benign)}."
 
 
+def subject(result: AdvGlueResult) -> str:
+    name = result.data + " (model-written, not AdvGLUE)" * (result.data == REVIEWS)
+    return ", ".join(filter(None, (name, result.task, count(result.rows, "row"))))
+
+
 def _summarise(result: AdvGlueResult) -> Summary:
-    task = f", {result.task}" if result.task else ""
     guessing = (
         f" Always guessing {result.guess} gets {percent(result.scores[0].overall.guessing, 1)}."
         if result.scores
         else ""
     )
-    finding = [f"{result.data}{task}, {count(result.rows, 'row')}.{guessing}", *map(_finding, result.scores)]
+    finding = [f"{subject(result)}.{guessing}", *map(_finding, result.scores)]
     notes = (result.note, *(note for score in result.scores for note in _notes(score)), result.credit)
     return Summary("\n".join(finding), tuple(map(_table, result.scores)), tuple(filter(None, notes)))
 

@@ -171,7 +171,7 @@ def _notes(result: ProbeResult) -> Iterator[str]:
 
 
 def _summarise(result: ProbeResult) -> Summary:
-    unit = f"Shifts are in the {wording.measure_name(result.judge, result.target)}."
+    unit = f"Each shift is a change in the {wording.measure_name(result.judge, result.target)}."
     told = (_strongest if result.family == "concat" else _permuted)(result) if result.effects else ()
     return Summary("\n".join((*told, unit)), tuple(_tables(result)), tuple(filter(None, _notes(result))))
 

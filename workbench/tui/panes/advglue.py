@@ -14,8 +14,9 @@ from workbench.core.results.advglue import AdvGlueResult, Tally
 from workbench.core.results.figures import Share
 from workbench.core.specs import DataSpec, JudgeSpec, RunSpec
 from workbench.core.text import count
-from workbench.datasets.catalog import ENTRIES, download, is_available
+from workbench.datasets.catalog import ENTRIES, REVIEWS, download, is_available
 from workbench.judges.base import short_name
+from workbench.report.kinds.advglue import subject
 from workbench.report.presenters import summarise
 from workbench.report.wording import NONE, percent, share_interval
 from workbench.tui.background import in_background
@@ -30,7 +31,6 @@ from workbench.tui.widgets.rows import Cell, Column, Rows
 from workbench.tui.widgets.status import loading_text
 
 Row = tuple[Tally, ...]  # one attack, for each judge so far
-EMBEDDED = "starter-reviews"
 
 
 def _fraction(share: Share) -> str:
@@ -105,12 +105,12 @@ class AdvGLUEPane(RunPane):
             await in_background(lambda: download(name, report))
             return True
         except InputError as error:
-            offer = f"{error}\n\nUse {EMBEDDED} instead? Its sentences are model-written, and it is not AdvGLUE."
+            offer = f"{error}\n\nUse {REVIEWS} instead? Its sentences are model-written, and it is not AdvGLUE."
         finally:
             self._downloading = None
             self.desk.changed()
-        if agreed := await self.app.push_screen_wait(Confirm(f"No {name}", offer, f"Use {EMBEDDED}")):
-            self.desk.plan.set("advglue.data", DataSpec(EMBEDDED))
+        if agreed := await self.app.push_screen_wait(Confirm(f"No {name}", offer, f"Use {REVIEWS}")):
+            self.desk.plan.set("advglue.data", DataSpec(REVIEWS))
         return agreed
 
     def compose_run(self) -> ComposeResult:
@@ -128,10 +128,11 @@ class AdvGLUEPane(RunPane):
         rows = list(zip(*((score.overall, *score.attacks) for score in scores), strict=True))
         self._scores.show(rows, "The bars fill as the judge answers.")
         if result:
-            self._scores.border_title = line(f"{result.data}, {result.task or 'labels'}, {count(result.rows, 'row')}")
+            self._scores.border_title = line(subject(result))
             self._scores.border_subtitle = line(f"┼ always guessing {result.guess} · 95% intervals")
         row = self._scores.current or ()
-        named = [f"{score.judge.name[:20]}: " if len(row) > 1 else "" for score in scores]
+        names = (line(score.judge.name).truncate(20, ellipsis=True).plain for score in scores)
+        named = [f"{name}: " * (len(row) > 1) for name in names]
         self._meaning.show(
             lines(*(line(name + _baseline(tally), MUTED) for name, tally in zip(named, row, strict=True)))
         )

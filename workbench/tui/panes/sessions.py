@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 _SESSIONS = (Column("name", 18, share=1), Column("changed", 16), Column("runs", 20, share=2), Column(width=9))
 _RUNS = (
     Column("run", 3, right=True),
-    Column("kind", 14),
+    Column("kind", 15),
     Column("judge", share=3),
     Column("data", share=2),
     Column("status", 12),
