@@ -1,4 +1,4 @@
-"""The app in a real pseudo-terminal: first paint, keys during a default search, and the time to stop it."""
+"""The app in a real pseudo-terminal: first paint, keys during a search and in a long table, and the time to stop."""
 
 import fcntl
 import os
@@ -14,6 +14,7 @@ import termios
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 _APP = "from workbench.cli.main import main; main()"
 _BARE = """
@@ -26,8 +27,15 @@ class Bare(App):
 
 Bare().run()
 """
+_WITH_DATA = """
+from workbench.core.specs import DataSpec
+from workbench.tui.app import Workbench
+from workbench.tui.plan import Plan
+
+Workbench(plan=Plan(data=DataSpec({path!r}))).run()
+"""
 _ESCAPES = re.compile(rb"\x1b\[[0-9;?<>=$]*[A-Za-z]")
-_QUIT, _F1, _ENTER = b"\x11", b"\x1bOP", b"\r"
+_QUIT, _F1, _ENTER, _BACK_TAB, _HOME, _END = b"\x11", b"\x1bOP", b"\r", b"\x1b[Z", b"\x1b[H", b"\x1b[F"
 
 
 class Terminal:
@@ -96,11 +104,28 @@ def _keys(terminal: Terminal, rounds: int) -> list[float]:
     return times
 
 
+def _table_keys(rows: int, home: str, rounds: int) -> float:
+    """The median time to jump from one end of Setup's table to the other."""
+    path = Path(home, "long.csv")
+    path.write_text("context,response\n" + "".join(f"Question {n}?,Answer {n}.\n" for n in range(rows)))
+    times = []
+    with _running(_WITH_DATA.format(path=str(path)), home) as terminal:
+        terminal.wait("Answer 0.")
+        terminal.press(_BACK_TAB)
+        for key, row in [(_END, rows - 1), (_HOME, 0)] * rounds:
+            terminal.idle(0.3)
+            terminal.press(key)
+            times.append(terminal.wait(f"Answer {row}.", 60))
+    return statistics.median(times)
+
+
 def main(starts: int = 5, rounds: int = 10) -> None:
     with tempfile.TemporaryDirectory() as home:
         pairs = [(_first_paint(_APP, home), _first_paint(_BARE, home)) for _ in range(starts)]
         paint, bare = map(statistics.median, zip(*pairs, strict=True))
         print(f"first paint: {paint:.2f} s, {paint / bare:.1f} times an empty Textual app (median of {starts})")
+        short, long = (_table_keys(rows, home, rounds) for rows in (10_000, 100_000))
+        print(f"keys in a table of 100,000 rows: {long * 1000:.0f} ms, {long / short:.1f} times those in 10,000")
 
         with _running(_APP, home) as terminal:
             terminal.wait("Press s")

@@ -33,7 +33,9 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                start_new_session=True,  # a closed terminal ends its input instead, and it stops in good order
+                # A closed terminal then ends its input instead, and it stops in good order. Not a session of its own:
+                # Linux shares the processor equally between sessions, however nice their processes are.
+                process_group=0,
             )
             threading.Thread(target=self._listen, args=(self._process,), daemon=True).start()
 

@@ -1,6 +1,5 @@
 """The app: a title, eight tabs, the state of the run, and the keys."""
 
-import gc
 import sys
 from collections.abc import Iterable
 from functools import partial
@@ -8,18 +7,20 @@ from importlib import import_module, resources
 from pathlib import Path
 from typing import Any
 
+from textual import events
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding
 from textual.containers import Container
 from textual.content import Content
 from textual.screen import Screen
+from textual.timer import Timer
 
 from workbench.core.errors import InputError, WorkbenchError
 from workbench.core.events import RunState
 from workbench.judges.base import short_name
 from workbench.report.wording import judge_line
 from workbench.store import locations
-from workbench.tui import guide, themes
+from workbench.tui import collector, guide, themes
 from workbench.tui.archive import slot_of
 from workbench.tui.desk import Desk
 from workbench.tui.dialogs.basic import Confirm, Reader, flow
@@ -75,6 +76,7 @@ class Workbench(App[None]):
         self._body = Container(self.pane, id="body")
         self._heading, self._tabs, self._status = Drawn(self._title_line, id="title"), TabBar(list(TABS)), StatusLine()
         self._stale = False
+        self._lull: Timer | None = None
         for theme in (themes.DARK, themes.LIGHT):
             self.register_theme(theme)
         # Assigning to `theme` would parse every style sheet a second time before the first paint.
@@ -98,8 +100,14 @@ class Workbench(App[None]):
         self.desk.changed = self._changed
         self.pane.enter()
         self.set_interval(_TICK, self._poll)
+        self._lull = self.set_interval(collector.LULL, collector.catch_up)
         if self._opening:
             self.call_after_refresh(self.post_message, self._opening)
+
+    async def on_event(self, event: events.Event) -> None:
+        if self._lull and isinstance(event, events.InputEvent):
+            self._lull.reset()
+        await super().on_event(event)
 
     def on_unmount(self) -> None:
         self.desk.close()
@@ -248,7 +256,7 @@ def run_app(session: str | None = None, replay: bool = False, run: int | None = 
                 raise
             path = locations.path_of(session)
     sys.setswitchinterval(_SWITCH_INTERVAL)
-    gc.freeze()  # a full collection would otherwise walk every imported module while a key waits
+    collector.defer()
     app = Workbench(path, opening)
     try:
         app.run()
