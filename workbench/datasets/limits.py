@@ -5,7 +5,7 @@ from pathlib import Path
 from workbench.core.errors import InputError
 
 MAX_BYTES = 512 * 2**20  # of a file, and of what a compressed one holds
-MAX_ROWS = 2_000_000
+MAX_ROWS = 5_000_000
 MAX_COLUMNS = 1_000
 MAX_CELL = 1_000_000  # characters
 MAX_DEPTH = 32  # lists and objects inside one another
