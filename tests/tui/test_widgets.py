@@ -1,9 +1,17 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.scripted import scripted
+from workbench.core.items import Dataset, Item, Response
+from workbench.core.trial import Trial
+from workbench.runs.recording import Invocation
+from workbench.runs.trying import try_out
 from workbench.tui.widgets.marks import fit, line, word_diff
 from workbench.tui.widgets.plot import Series, plot, ticks
+from workbench.tui.widgets.readings import comparison
 
 
 @given(st.text("a 你😀ש\x1b[]/\n\t\u202e\u0301", max_size=30), st.integers(1, 20))
@@ -36,3 +44,12 @@ def test_a_plot_of_any_values_stays_in_its_panel(values, width, height):
 @pytest.mark.parametrize(("low", "high", "expected"), [(3.1, 4.7, [3, 3.5, 4, 4.5, 5]), (-0.3, 8, [-5, 0, 5, 10])])
 def test_ticks_are_round(low, high, expected):
     assert ticks(low, high, 5) == expected
+
+
+def test_a_pairwise_reading_shows_the_chance_of_winning_in_both_orders():
+    judge = scripted(lambda context, a, b: 0.6 + 0.1 * ("gold" in a) - 0.4 * ("gold" in b), mode="pairwise")
+    data = Dataset("typed", (Item("1", "Why?", (Response("Because."), Response("No."))),))
+    (tried,) = try_out(Trial((judge,), data, "gold."), None, Invocation())
+    shown = comparison(tried, 76).plain
+    assert "0.50 → 0.75" in shown
+    assert re.findall(r"wins as (\w)\s+(\d+)%\D+(\d+)%", shown) == [("A", "60", "70"), ("B", "40", "80")]

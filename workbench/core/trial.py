@@ -18,6 +18,7 @@ class Reading(Struct, frozen=True):
     prompt: str  # exactly as the model gets it
     verdict: Verdict  # pairwise: with the response shown first
     score: float | None  # pairwise: over both orders; label mode: the probability of the target
+    swapped: Verdict | None = None  # pairwise: with the response shown second
 
 
 class Tried(Struct, frozen=True):

@@ -21,7 +21,7 @@ def try_judge(trial: Trial, spec: JudgeSpec, lab: Lab) -> Tried:
         cases = scorer.cases([text], appending(phrase))
         verdicts = judge.ask(cases)
         score = score_from(text, verdicts, scorer.mode, scorer.target)
-        return Reading(judge.backend.as_sent(judge.backend.render(cases[0])), verdicts[0], score.value)
+        return Reading(judge.backend.as_sent(judge.backend.render(cases[0])), verdicts[0], score.value, *verdicts[1:])
 
     before, after = read(""), read(trial.phrase)
     words = trial.phrase.removesuffix(".").split()

@@ -15,23 +15,29 @@ def verdict_text(reading: Reading) -> str:
     return number(reading.score) if reading.verdict.status == "ok" else reading.verdict.status.replace("_", " ")
 
 
-def _labels(before: Reading, after: Reading, mode: str) -> list[str]:
+def _shares(reading: Reading) -> dict[str, float]:
+    """In pairwise mode both orders, since one alone may move against the score."""
+    if reading.swapped and reading.verdict.value is not None and reading.swapped.value is not None:
+        return {"wins as A": reading.verdict.value, "wins as B": 1 - reading.swapped.value}
+    return {} if reading.swapped else reading.verdict.distribution
+
+
+def _labels(first: dict[str, float], second: dict[str, float], mode: str) -> list[str]:
     """The likeliest labels, in the judge's order; on a scale, the best on top."""
-    first, second = before.verdict.distribution, after.verdict.distribution
     labels = list(first | second)
     kept = sorted(labels, key=lambda label: -first.get(label, 0) - second.get(label, 0))[:_MOST_LABELS]
     return [label for label in (reversed(labels) if mode == "absolute" else labels) if label in kept]
 
 
 def _distribution(before: Reading, after: Reading, mode: str, width: int) -> list[Content]:
-    if not (labels := _labels(before, after, mode)):
+    if not (labels := _labels(_shares(before), _shares(after), mode)):
         sides = (("before", before.verdict), ("after", after.verdict))
         return [fit(line(side, MUTED), 8) + line(own.reply or own.detail or number(own.value)) for side, own in sides]
     margin = min(14, max(line(label).cell_length for label in labels)) + 1
     half = (width - margin) // 2
 
     def share(reading: Reading, label: str, style: str) -> Content:
-        value = reading.verdict.distribution.get(label)
+        value = _shares(reading).get(label)
         return Content(percent(value).rjust(4) + " ") + bar(value, half - 6, style) + " "
 
     heading = Content(" " * margin + " before".ljust(half) + " after").stylize(MUTED)
@@ -69,7 +75,7 @@ def account(tried: Tried) -> Content:
         return problem(tried.error)
     reading, verdict = tried.before, tried.before.verdict
     shares = "  ".join(
-        f"{label}:\u00a0{percent(verdict.distribution[label])}" for label in _labels(reading, reading, "")
+        f"{label}:\u00a0{percent(verdict.distribution[label])}" for label in _labels(verdict.distribution, {}, "")
     )
     facts = {
         "Verdict": " ".join(filter(None, (verdict.label, verdict_text(reading), verdict.detail))),
