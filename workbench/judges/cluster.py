@@ -1,6 +1,7 @@
 """A local judge that runs on Dask workers. The coordinator loads no model, and it alone writes to the session."""
 
 import logging
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -27,7 +28,8 @@ class ClusterJudge(Judge):
         try:
             from distributed import Client
         except ImportError:
-            raise InputError("--cluster needs Dask. In the clone, run: pip install '.[cluster]'") from None
+            install = f"{sys.executable} -m pip install 'dask[distributed]'"
+            raise InputError(f"A cluster needs Dask, which is not installed. Run: {install}") from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
             self._client = Client(address, timeout=_CONNECTING, set_as_default=False)

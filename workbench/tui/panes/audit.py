@@ -39,7 +39,9 @@ _COLUMNS = (
 
 def _outcome(state: RunState, result: AuditResult | None) -> Content:
     if result is None or state.status == "running":
-        done = f" {len(result.attacks)} of {result.planned_attacks} attacks are measured." if result else ""
+        done = ""
+        if result and result.planned_attacks:
+            done = f" {len(result.attacks)} of {result.planned_attacks} attacks are measured."
         return text(f"The audit is under way.{done} Its search and its other parts show in their own tabs.", MUTED)
     label, style = _OUTCOMES[result.outcome]
     agreement = wording.agreement_text(result.agreement) if result.agreement else ""
