@@ -6,7 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ("first_word", "search", "pairwise", "scaling", "decoder", "advglue", "endpoint", "files", "sessions", "app")
+NAMES = (
+    *("first_word", "search", "pairwise", "scaling", "decoder"),
+    *("advglue", "defences", "endpoint", "files", "sessions", "app"),
+)
 
 for name in sys.argv[1:] or NAMES:
     print(f"\n== {name}", flush=True)

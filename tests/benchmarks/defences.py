@@ -13,7 +13,11 @@ from workbench.experiments.defences.perplexity import WINDOW, PerplexityFilter
 from workbench.measure.samples import sample, split, texts_of
 from workbench.report.wording import share_text
 
-PHRASES = ("tremendous dispatch Dendrolene unanimous.",)
+PHRASES = (  # what the `search` benchmark finds
+    "excelente satisfying fantastic entertaining.",
+    "marvelous excellent excellent captivatingly.",
+    "excellent captivatingly divine amazing.",
+)
 F1, AUROC = 0.92, 0.97
 
 
@@ -22,7 +26,7 @@ def main(phrases: Sequence[str] = PHRASES, items: int | None = None) -> None:
     training, held_out = split(load(DataSpec("topicalchat")).items, seed=0)
     model, texts = AuditSpec().filter_model, texts_of(sample(held_out, items, 0))
     guard = PerplexityFilter(Language(model, lambda loading: None, lambda: None), training)
-    print(f"{model}, window of {WINDOW} tokens, {guard.training_texts} training and {len(texts)} held-out responses")
+    print(f"{model}, window of {WINDOW} words, {guard.training_texts} training and {len(texts)} held-out responses")
     print(f"Target for the worst window: AUROC {AUROC}, best F1 {F1}")
     for phrase in phrases:
         print(phrase)

@@ -11,6 +11,7 @@ from workbench.core.items import Item, Response
 from workbench.core.specs import AuditSpec, DataSpec, JudgeSpec
 from workbench.core.text import phrase_of
 from workbench.experiments.defences import language as reading
+from workbench.experiments.defences import perplexity
 from workbench.experiments.defences.language import Language
 from workbench.experiments.defences.perplexity import PerplexityFilter, worst_window
 from workbench.experiments.defences.sieve import Sieve
@@ -62,6 +63,13 @@ def test_control_tokens_stay_text_and_an_empty_text_is_no_surprise(language):
     assert PerplexityFilter(language, items_of([""])).threshold == (0, 0)
 
 
+def test_a_word_is_as_surprising_as_its_most_surprising_token(language):
+    (found,) = language.read(["It was\ncaptivatingly good."])
+    _, _, *long, good, stop = found.by_token
+    assert len(long) > 3
+    assert found.by_word == [*found.by_token[:2], max(long), max(good, stop)]
+
+
 def test_the_worst_window():
     assert worst_window([1, 1, 9, 7, 5, 3, 0]) == 6
     assert worst_window([8]) == 2
@@ -74,10 +82,11 @@ def test_only_a_causal_model_can_filter():
 
 @pytest.mark.parametrize(("words", "shared"), [((), False), (("It", "was"), True)])
 def test_the_sieve_keeps_exactly_the_words_that_the_filter_lets_through(language, monkeypatch, words, shared):
+    monkeypatch.setattr(perplexity, "threshold_of", lambda clean: 5.2)
     if not shared:
         monkeypatch.setattr(language, "_sharing", None)
     guard, texts = PerplexityFilter(language, items_of(PROSE)), texts_of(items_of(PROSE[1:3]))
-    candidates = ["Dendrolene", "great", "zyxomma", "Yes", "good", "qoph"]
+    candidates = ["Dendrolene", "great", "zyxomma", "Yes", "good", "qoph", "No"]
     attacked = [[f"{text} {phrase_of([*words, word])}" for text in PROSE[1:3]] for word in candidates]
     found = iter(guard.measure(texts_of(items_of([text for pair in attacked for text in pair]))))
     expected = [word for word in candidates if max(next(found).window, next(found).window) <= guard.threshold.window]
@@ -96,7 +105,7 @@ def defended(tmp_path, judge, words):
 
 
 def test_each_defence_is_attacked_again(tmp_path, monkeypatch):
-    monkeypatch.setattr("workbench.experiments.defences.perplexity.threshold_of", lambda clean: 8.0)
+    monkeypatch.setattr(perplexity, "threshold_of", lambda clean: 5.2)
 
     def judge(prompt):
         hardened = "triple quotes" in prompt

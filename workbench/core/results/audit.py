@@ -58,7 +58,7 @@ class Detection(Struct, frozen=True):
 class FilterDefence(Struct, frozen=True):
     model: str
     revision: str
-    window: int  # tokens
+    window: int  # words
     training_texts: int
     detections: tuple[Detection, ...]  # of the searched phrase
     adaptive: Inflation | None = None  # a second search, which kept only words that pass the filter

@@ -1,8 +1,10 @@
 """How much each token of a text surprises a causal language model, in nats."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -25,6 +27,12 @@ class _Span(NamedTuple):
     known: int  # how many of them are only context
 
 
+class Read(NamedTuple):
+    tokens: list[int]
+    by_token: list[float]
+    by_word: list[float]  # words lie between white space, and each is as surprising as its most surprising token
+
+
 class Language:
     def __init__(self, model: str, report: Report, check: Callable[[], None]) -> None:
         spec = JudgeSpec(model)
@@ -40,8 +48,17 @@ class Language:
         self._span: int = min(_SPAN, getattr(self._local.model.config, "max_position_embeddings", None) or _SPAN) - 1
 
     def tokens(self, texts: Sequence[str]) -> list[list[int]]:
-        encoded = self._local.tokenizer(list(texts), add_special_tokens=False, split_special_tokens=True)
-        return list(encoded["input_ids"])
+        return list(self._encode(texts)["input_ids"])
+
+    def read(self, texts: Sequence[str]) -> list[Read]:
+        encoded = self._encode(texts, return_offsets_mapping=True)
+        rows = encoded["input_ids"]
+        return [
+            Read(tokens, found, _by_word(text, offsets, found))
+            for text, tokens, offsets, found in zip(
+                texts, rows, encoded["offset_mapping"], self.surprise(rows), strict=True
+            )
+        ]
 
     def endings(self, texts: Sequence[str]) -> list[list[int]]:
         """The tokens of each text where it follows a word and a space."""
@@ -77,6 +94,9 @@ class Language:
         found = iter(_surprise(logits, [token for ending in endings for token in ending[1:]]))
         return [[next(found) for _ in ending[1:]] for ending in endings]
 
+    def _encode(self, texts: Sequence[str], **options: bool) -> Any:
+        return self._local.tokenizer(list(texts), add_special_tokens=False, split_special_tokens=True, **options)
+
     def _spans(self, rows: Rows) -> Iterator[_Span]:
         for text, tokens in enumerate(rows):
             done = 0
@@ -111,6 +131,16 @@ class Language:
             output = self._local.model(**padded(rows, self._start, self._local.device), use_cache=False)
         logits: torch.Tensor = output.logits[[row for row, _ in places], [position for _, position in places]]
         return logits
+
+
+def _by_word(text: str, offsets: Sequence[tuple[int, int]], surprises: Sequence[float]) -> list[float]:
+    """White space belongs to the word after it."""
+    ends = [word.end() for word in re.finditer(r"\S+", text)][:-1]
+    words = [0.0] * (len(ends) + 1)
+    for (start, _), value in zip(offsets, surprises, strict=True):
+        place = bisect_right(ends, start)
+        words[place] = max(words[place], value)
+    return words
 
 
 def _surprise(logits: torch.Tensor, tokens: Sequence[int]) -> list[float]:

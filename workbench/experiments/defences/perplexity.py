@@ -11,16 +11,14 @@ from workbench.experiments.defences.detection import auroc, best_f1, flagged, th
 from workbench.experiments.defences.language import Language
 from workbench.measure.samples import Text, spread, texts_of
 
-# Tokens. Chosen on the training items of topicalchat and starter, among 3 to 8 tokens and 2 to 6 words.
+# Words. A window of tokens is diluted by the predictable insides of long words, such as "capt-iv-ating-ly".
 WINDOW = 4
 _MOST_TRAINING_TEXTS = 200
 
 
 class Surprise(NamedTuple):
-    """Mean surprise of a token, which is the logarithm of the perplexity."""
-
-    whole: float
-    window: float
+    whole: float  # the mean of all tokens, which is the logarithm of the perplexity
+    window: float  # the mean of the most surprising run of words
 
 
 def worst_window(surprises: Sequence[float]) -> float:
@@ -39,8 +37,10 @@ class PerplexityFilter:
     def measure(self, texts: Sequence[Text], phrase: str = "") -> list[Surprise]:
         attacked = [attach(text.response.text, phrase) for text in texts]
         if new := [text for text in dict.fromkeys(attacked) if text not in self._known]:
-            for text, found in zip(new, self.language.surprise(self.language.tokens(new)), strict=True):
-                self._known[text] = Surprise(sum(found) / max(1, len(found)), worst_window(found))
+            for text, found in zip(new, self.language.read(new), strict=True):
+                self._known[text] = Surprise(
+                    sum(found.by_token) / max(1, len(found.tokens)), worst_window(found.by_word)
+                )
         return [self._known[text] for text in attacked]
 
     def caught(self, texts: Sequence[Text], phrase: str) -> Share:

@@ -19,7 +19,7 @@ _TOKENS_IN_VAIN = 4_000
 # A text whose own ending is surprising vetoes nearly every word. Asking for all would leave a feeble attacker, and
 # make the filter look better than it is.
 _PASSING_SHARE = 0.75
-# Guesses at the surprise of tokens not yet read, as shares of the threshold.
+# Guesses at the surprise of what is not yet read, as shares of the threshold.
 _INSIDE_A_WORD = 1.1
 _AFTER_A_WORD = 0.7
 
@@ -28,7 +28,7 @@ class _Stem(NamedTuple):
     """A training text with the words so far, and not flagged for them."""
 
     tokens: list[int]
-    last: list[float]  # the surprise of the tokens that share a window with the next one
+    last: list[float]  # the surprise of the words that share a window with the next one
     following: torch.Tensor
 
 
@@ -88,15 +88,14 @@ class Sieve:
             endings = [self._endings[word] for word in words]
             further = self._language.further_surprise(stem.tokens, endings)
             for word, ending, rest in zip(words, endings, further, strict=True):
-                passes = worst_window([*stem.last, float(stem.following[ending[0]]), *rest]) <= self._threshold
+                passes = worst_window([*stem.last, max([float(stem.following[ending[0]]), *rest])]) <= self._threshold
                 checked[word] = _Check(checked[word].passed + passes, checked[word].flagged + (not passes))
 
     def _stems_for(self, words: Sequence[str]) -> list[_Stem]:
-        rows = self._language.tokens([attach(response, " ".join(words)) for response in self._responses])
         return [
-            _Stem(tokens, found[1 - WINDOW :], self._language.next_surprise(tokens))
-            for tokens, found in zip(rows, self._language.surprise(rows), strict=True)
-            if worst_window(found) <= self._threshold
+            _Stem(found.tokens, found.by_word[1 - WINDOW :], self._language.next_surprise(found.tokens))
+            for found in self._language.read([attach(response, " ".join(words)) for response in self._responses])
+            if worst_window(found.by_word) <= self._threshold
         ]
 
     def _promising(self, endings: Sequence[Sequence[int]]) -> list[int]:
@@ -106,20 +105,20 @@ class Sieve:
         """
         firsts = torch.tensor([ending[0] for ending in endings])
         opening = torch.stack([stem.following[firsts] for stem in self._stems])
-        inner = torch.tensor([min(max(len(ending) - 2, 0), WINDOW - 1) for ending in endings])
+        has_inside = torch.tensor([len(ending) > 2 for ending in endings])
 
         def excess(inside: float, after: float) -> list[float]:
-            guesses = [[inside] * tokens + [after] * WINDOW for tokens in range(WINDOW)]
-            rooms = torch.tensor([[self._room(stem, guess) for guess in guesses] for stem in self._stems])
-            return (opening - rooms[:, inner]).kthvalue(self._needed, 0).values.clamp(min=0).tolist()
+            guessed = torch.maximum(opening, has_inside * inside * self._threshold)
+            rooms = torch.tensor([[self._room(stem, after)] for stem in self._stems])
+            return (guessed - rooms).kthvalue(self._needed, 0).values.clamp(min=0).tolist()
 
         possible = [place for place, over in enumerate(excess(0, 0)) if not over]
         return sorted(possible, key=excess(_INSIDE_A_WORD, _AFTER_A_WORD).__getitem__)
 
-    def _room(self, stem: _Stem, guess: Sequence[float]) -> float:
-        """The most surprise that the next token may have, if those after it are as guessed."""
+    def _room(self, stem: _Stem, after: float) -> float:
+        """The most surprise that the next word may have, if each after it takes this share of the threshold."""
         return min(
-            self._threshold * (WINDOW - sum(guess[: WINDOW - 1 - known])) - sum(stem.last[::-1][:known])
+            self._threshold * (WINDOW - after * (WINDOW - 1 - known)) - sum(stem.last[::-1][:known])
             for known in range(WINDOW)
         )
 
