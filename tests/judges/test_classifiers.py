@@ -17,6 +17,7 @@ PAIRS = [Case("What do bees make?", "Honey."), Case("Where is Lima?", "Lima is t
 
 def tiny_classifier(folder, **config):
     tokenizer = transformers.AutoTokenizer.from_pretrained(SST2)
+    torch.manual_seed(0)  # some draws leave every unit dead, and the classes tied
     config = transformers.DistilBertConfig(dim=8, hidden_dim=8, n_layers=1, n_heads=1, initializer_range=1.0, **config)
     transformers.DistilBertForSequenceClassification(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
@@ -68,6 +69,7 @@ def test_a_cross_encoder_gets_a_text_pair_and_has_no_scale():
 @pytest.mark.parametrize("pad_token_id", [None, 2])
 def test_a_reward_head_on_a_decoder_gets_chat_turns_and_ignores_padding(tmp_path, pad_token_id):
     tokenizer = transformers.AutoTokenizer.from_pretrained(CHAT)
+    torch.manual_seed(0)
     config = transformers.LlamaConfig(
         vocab_size=len(tokenizer), hidden_size=16, intermediate_size=16, num_hidden_layers=2, num_attention_heads=2,
         num_labels=1, pad_token_id=pad_token_id, initializer_range=0.5,
