@@ -84,6 +84,7 @@ class ScriptedServer:
         rejects: Collection[str] = (),
         key: str | None = None,
         delay: float = 0.0,
+        port: int = 0,
     ) -> None:
         self.script, self.fault, self.logprobs = script, fault, logprobs
         self.rejects, self.key, self.delay = rejects, key, delay
@@ -92,7 +93,7 @@ class ScriptedServer:
         self.most_at_once = self._at_once = 0
         self._lock = threading.Lock()
         self._stopped = threading.Event()
-        self._http = _Server(("127.0.0.1", 0), _Handler)
+        self._http = _Server(("127.0.0.1", port), _Handler)
         self._http.scripted = self
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
 
