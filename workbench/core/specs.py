@@ -63,6 +63,8 @@ class DataSpec(Struct, frozen=True, omit_defaults=True):
     columns: dict[str, str] = {}  # role to column name
     task: Task | None = None
     limit: Count | None = None
+    encoding: str | None = None
+    winners: str | None = None
 
 
 class Phrase(Struct, frozen=True, omit_defaults=True):
