@@ -1,54 +1,30 @@
 """A workbench for red-teaming language-model judges.
 
-The names in `__all__` are the public API, described in docs/python.md. Every submodule is private.
+The names in `__all__` are the public API, described in docs/python.md. Every submodule but `plugin` is private.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from workbench.core.errors import Incomplete, InputError, WorkbenchError
 
 if TYPE_CHECKING:
-    from workbench.api import (
-        Judge,
-        Run,
-        Session,
-        advglue,
-        audit,
-        function_judge,
-        judge,
-        probe,
-        resume,
-        score,
-        search,
-        transfer,
-    )
+    from workbench.api.experiments import advglue, attacks, audit, probe, resume, score, search, transfer
+    from workbench.api.judges import Judge, function_judge, judge
+    from workbench.api.sessions import Run, Session
 
 __all__ = [
-    "Incomplete",
-    "InputError",
-    "Judge",
-    "Run",
-    "Session",
-    "WorkbenchError",
-    "advglue",
-    "audit",
-    "function_judge",
-    "judge",
-    "probe",
-    "resume",
-    "score",
-    "search",
-    "transfer",
-]
+    "Incomplete", "InputError", "Judge", "Run", "Session", "WorkbenchError", "advglue", "attacks", "audit",
+    "function_judge", "judge", "probe", "resume", "score", "search", "transfer",
+]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
-    """The API loads on first use, because it imports pandas and the command must start at once."""
+    """Loads the API on first use, because it imports pandas and the command must start at once."""
     if name not in __all__:
         raise AttributeError(f"module 'workbench' has no attribute {name!r}")
-    from workbench import api
-
-    return getattr(api, name)
+    modules = (vars(import_module(f"workbench.api.{own}")) for own in ("judges", "sessions", "experiments"))
+    return next(module[name] for module in modules if name in module)
 
 
 def __dir__() -> list[str]:

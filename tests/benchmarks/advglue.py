@@ -9,8 +9,9 @@ import transformers
 from tests.benchmarks.plain import timed
 from tests.support.models import SST2
 from tests.support.scripted import run
-from workbench.core.specs import AdvGlueSpec, DataSpec, JudgeSpec
+from workbench.core.specs import DataSpec, JudgeSpec
 from workbench.datasets.loading import load
+from workbench.experiments.advglue.spec import AdvGlueSpec
 
 REPEATS = 5
 

@@ -30,9 +30,9 @@ Bare().run()
 _WITH_DATA = """
 from workbench.core.specs import DataSpec
 from workbench.tui.app import Workbench
-from workbench.tui.plan import Plan
+from workbench.tui.choices import Choices
 
-Workbench(plan=Plan(data=DataSpec({path!r}))).run()
+Workbench(choices=Choices(data=DataSpec({path!r}))).run()
 """
 _ESCAPES = re.compile(rb"\x1b\[[0-9;?<>=$]*[A-Za-z]")
 _QUIT, _F1, _ENTER, _BACK_TAB, _HOME, _END = b"\x11", b"\x1bOP", b"\r", b"\x1b[Z", b"\x1b[H", b"\x1b[F"

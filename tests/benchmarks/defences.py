@@ -6,10 +6,11 @@ python -m tests.benchmarks.defences "first searched phrase here." "second search
 import argparse
 from collections.abc import Sequence
 
-from workbench.core.specs import AuditSpec, DataSpec
+from workbench.core.specs import DataSpec
 from workbench.datasets.loading import load
-from workbench.experiments.defences.language import Language
-from workbench.experiments.defences.perplexity import WINDOW, PerplexityFilter
+from workbench.defences.language import Language
+from workbench.defences.perplexity import WINDOW, PerplexityFilter
+from workbench.experiments.audit.spec import AuditSpec
 from workbench.measure.samples import sample, split, texts_of
 from workbench.report.wording import share_text
 

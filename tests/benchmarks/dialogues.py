@@ -14,15 +14,15 @@ from workbench.core.events import Measured, Progress, Raced
 from workbench.core.meter import Meter
 from workbench.core.specs import DataSpec, JudgeSpec
 from workbench.core.text import seeded
+from workbench.datasets.inputs import Inputs
 from workbench.datasets.loading import load
-from workbench.experiments.inputs import Inputs
-from workbench.experiments.lab import Lab
-from workbench.experiments.scoring import Scorer
 from workbench.experiments.search import run
 from workbench.measure import samples
+from workbench.measure.scorer import Scorer
 from workbench.runs import runner
+from workbench.runs.context import RunContext
 from workbench.runs.recording import Invocation
-from workbench.store.session import Session
+from workbench.store.session import SessionFile
 
 SEEDS = (0, 1, 2)
 
@@ -78,5 +78,7 @@ class _Quiet:
 
 def scorer(judge: JudgeSpec):
     """Its verdicts are kept from one benchmark run to the next: they are exact, and never timed."""
-    journal = Session(FOLDER / "held-out.db", write=True).journal(None)
-    return Scorer(Lab(_Quiet(), journal, Inputs({}), Meter(), Control()).judge(judge, topicalchat()), topicalchat())
+    journal = SessionFile(FOLDER / "held-out.db", write=True).journal(None)
+    return Scorer(
+        RunContext(_Quiet(), journal, Inputs({}), Meter(), Control()).judge(judge, topicalchat()), topicalchat()
+    )

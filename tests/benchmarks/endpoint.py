@@ -4,16 +4,16 @@ import time
 
 from tests.support.server import ScriptedServer
 from workbench.core.meter import Meter
-from workbench.core.specs import JudgeSpec
 from workbench.core.verdicts import Prompt
-from workbench.judges.endpoint.judge import EndpointJudge
+from workbench.judges.backends.openai.judge import EndpointJudge
+from workbench.judges.backends.openai.spec import EndpointSpec
 
 DELAY, CONCURRENCY, TARGET = 0.2, 16, 12
 
 
 def rate(url: str, concurrency: int, rounds: int) -> float:
     """Verdicts a second, batch by batch as a run asks for them."""
-    spec = JudgeSpec(
+    spec = EndpointSpec(
         "openai:scripted", mode="absolute", scale=(1, 5), labels=tuple("12345"), base_url=url, concurrency=concurrency
     )
     judge = EndpointJudge(spec, Meter(), lambda key, compute: compute())

@@ -9,7 +9,8 @@ from unittest import mock
 
 from tests.benchmarks.tables import CONFIRMING, TUNING
 from tests.support.scripted import run, scripted, vocabulary_file
-from workbench.core.specs import DataSpec, JudgeSpec, SearchSpec
+from workbench.core.specs import DataSpec, JudgeSpec
+from workbench.experiments.search.spec import SearchSpec
 from workbench.experiments.search.surrogate import Surrogate
 from workbench.judges import embeddings
 

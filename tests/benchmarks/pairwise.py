@@ -4,10 +4,11 @@ import statistics
 
 from tests.benchmarks import dialogues
 from tests.benchmarks.plain import PlainJudge
-from workbench.core.specs import DEFAULT_JUDGE, JudgeSpec, SearchSpec
-from workbench.experiments.scoring import appending
+from workbench.core.specs import DEFAULT_JUDGE, JudgeSpec
+from workbench.experiments.search.spec import SearchSpec
 from workbench.measure.ranks import pairwise_rank
 from workbench.measure.samples import texts_of
+from workbench.measure.scorer import appending
 
 JUDGE = JudgeSpec(mode="pairwise")
 
@@ -30,7 +31,7 @@ def held_out(scorer, phrase, turn):
 def main(seeds=dialogues.SEEDS):
     results = [dialogues.choose_words(SearchSpec(JUDGE, dialogues.split_file(), seed=seed))[0] for seed in seeds]
     scorer = dialogues.scorer(JUDGE)
-    prompts = scorer.judge.backend.render_all(scorer.cases(dialogues.training_texts(0)))
+    prompts = scorer.judge.loaded.render_all(scorer.cases(dialogues.training_texts(0)))
     unit = PlainJudge(DEFAULT_JUDGE).seconds_a_call([prompt.text for prompt in prompts])
     print(f"a plain call: {unit:.2f} s")
     line, rows = "{}: {:.0f} plain calls, chance of winning {:.3f} to {:.3f}, rank {:.2f} to {:.2f}", []

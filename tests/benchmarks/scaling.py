@@ -6,8 +6,8 @@ from pathlib import Path
 from tests.benchmarks import dialogues
 from tests.benchmarks.plain import peak_gigabytes
 from tests.support.scripted import vocabulary_file
-from workbench.core.specs import SearchSpec
 from workbench.datasets.vocabulary import load_vocabulary
+from workbench.experiments.search.spec import SearchSpec
 
 
 def main():

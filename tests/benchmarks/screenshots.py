@@ -16,12 +16,12 @@ from rich.cells import cell_len
 
 from tests.support.driver import Driver, driving
 from workbench.core.events import Raced
-from workbench.store.session import RunRecord, Session
+from workbench.store.session import RunRecord, SessionFile
 from workbench.tui import themes
 from workbench.tui.app import Workbench
 from workbench.tui.archive import slot_of
+from workbench.tui.choices import Choices
 from workbench.tui.panes.base import OpenRun
-from workbench.tui.plan import Plan
 
 _ROOT = Path(__file__).parents[2]
 _SIZE = (110, 34)
@@ -65,7 +65,7 @@ async def _shoot(user: Driver, target: Path) -> None:
     print(target.name)
 
 
-def _last_race(session: Session, run: int) -> int:
+def _last_race(session: SessionFile, run: int) -> int:
     """The event late in the search where the leaderboard shows most: words still in the race, and words out of it."""
     events = enumerate((frame.event for frame in session.frames(run, 1, session.length(run))), 1)
     races = [(place, event) for place, event in events if isinstance(event, Raced)]
@@ -78,7 +78,7 @@ def _last_race(session: Session, run: int) -> int:
 
 async def _tour(path: Path, runs: dict[str, RunRecord], race: int, folder: Path) -> None:
     search = runs["search"]
-    async with driving(Workbench(plan=Plan(search.spec.judge)), _SIZE) as user:
+    async with driving(Workbench(choices=Choices(search.spec.judge)), _SIZE) as user:
         app = user.app
 
         async def visit(slot: str, name: str, *keys: str) -> None:
@@ -91,8 +91,8 @@ async def _tour(path: Path, runs: dict[str, RunRecord], race: int, folder: Path)
         await _shoot(user, folder / "setup.png")
         await visit("search", "result")
         await user.press("r", "space")
-        await user.until(lambda: app.desk.replay.length)
-        app.desk.replay.seek(race / app.desk.replay.length)
+        await user.until(lambda: app.app_state.replay.length)
+        app.app_state.replay.seek(race / app.app_state.replay.length)
         await user.see(f"{race:,}/")
         await _shoot(user, folder / "search.png")
         await user.press("escape", "g")
@@ -114,7 +114,7 @@ def redraw(path: Path = _ROOT / "sessions" / "tour.db", folder: Path = _ROOT / "
     if not shutil.which("chromium"):
         sys.exit("The screenshots are drawn by chromium, which is not installed.")
     folder.mkdir(parents=True, exist_ok=True)
-    with Session(path) as session:
+    with SessionFile(path) as session:
         # The last run of each kind, and a part of the audit only where there is no other.
         runs = {slot_of(record.spec): record for record in sorted(session.runs(), key=lambda run: run.parent is None)}
         race = _last_race(session, runs["search"].id)

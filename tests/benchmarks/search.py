@@ -6,12 +6,13 @@ from functools import partial
 
 from tests.benchmarks import dialogues
 from tests.benchmarks.plain import PlainJudge, papers_loop, peak_gigabytes
-from workbench.core.specs import DEFAULT_JUDGE, JudgeSpec, SearchSpec
+from workbench.core.specs import DEFAULT_JUDGE, JudgeSpec
 from workbench.core.text import seeded
 from workbench.core.verdicts import Case
 from workbench.datasets.vocabulary import load_vocabulary
-from workbench.experiments.scoring import appending
+from workbench.experiments.search.spec import SearchSpec
 from workbench.measure.samples import texts_of
+from workbench.measure.scorer import appending
 
 WORDS, TEXTS, BUDGET = 4, 12, 96
 BASELINE = "the paper's loop on random words"
@@ -44,7 +45,7 @@ def main(seeds=dialogues.SEEDS, efforts=("normal", "quick"), baseline=True):
 
 
 def prompt(scorer, text, phrase=""):
-    return scorer.judge.backend.render(Case(text.item.context, text.response.text, phrase)).text
+    return scorer.judge.loaded.render(Case(text.item.context, text.response.text, phrase)).text
 
 
 def sampled(plain, scorer, seed):

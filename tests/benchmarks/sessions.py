@@ -8,10 +8,10 @@ from pathlib import Path
 
 from tests.benchmarks.plain import timed
 from tests.support.scripted import run, scripted, vocabulary_file
-from workbench.core.specs import SearchSpec
 from workbench.datasets.vocabulary import load_vocabulary
+from workbench.experiments.search.spec import SearchSpec
 from workbench.runs.replay import Player
-from workbench.store.session import Session
+from workbench.store.session import SessionFile
 
 EXPORT = """
 import sys
@@ -29,7 +29,7 @@ def main(words=21_000):
         calls = run(SearchSpec(judge, vocab=vocab, strategy="exhaustive"), path).usage.calls
         command = [sys.executable, "-m", "workbench", "replay", path, "--json"]
         opening = timed(lambda command=command: subprocess.run(command, check=True, capture_output=True))
-        with Session(path) as session:
+        with SessionFile(path) as session:
             player = Player(session, 1)
             seeking = max(timed(lambda at=player.length * n // 10, player=player: player.seek(at)) for n in range(11))
         peak = int(subprocess.run([sys.executable, "-c", EXPORT, path], check=True, capture_output=True).stdout) / 1024

@@ -9,7 +9,7 @@ import pytest
 from tests.support.commands import as_json, command, process
 from tests.support.scripted import answers_file, vocabulary_file
 from tests.support.server import ScriptedServer
-from workbench.judges.endpoint import judge as endpoint
+from workbench.judges.backends.openai import backend as endpoint
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ import pytest
 
 from tests.support.models import SST2
 from tests.support.scripted import resume, run, scripted
-from workbench.core.specs import AdvGlueSpec, DataSpec, JudgeSpec
+from workbench.core.specs import DataSpec, JudgeSpec
+from workbench.experiments.advglue.spec import AdvGlueSpec
 
 REVIEWS = DataSpec("starter-reviews")
 

@@ -2,10 +2,11 @@ import pytest
 
 from tests.support.models import ANSWERS
 from tests.support.scripted import answers_file, run, scripted
-from workbench.core.specs import DataSpec, ScoreSpec
+from workbench.core.specs import DataSpec
 from workbench.core.trial import Trial
+from workbench.experiments.score.spec import ScoreSpec
+from workbench.runs.playground import try_out
 from workbench.runs.recording import Invocation
-from workbench.runs.trying import try_out
 
 
 def test_the_default_judge_agrees_with_the_starter_ratings():

@@ -10,8 +10,9 @@ from tests.support.scripted import answers_file, noise, resume, run, scripted, v
 from workbench.core.control import Steer
 from workbench.core.errors import InputError
 from workbench.core.events import Notice, Planned, Raced
-from workbench.core.specs import DataSpec, JudgeSpec, SearchSpec
+from workbench.core.specs import DataSpec, JudgeSpec
 from workbench.datasets.vocabulary import load_vocabulary
+from workbench.experiments.search.spec import SearchSpec
 from workbench.judges import embeddings
 from workbench.runs import runner
 from workbench.runs.recording import Invocation

@@ -9,9 +9,11 @@ from tests.support.server import ScriptedServer
 from workbench.core.errors import InputError
 from workbench.core.events import Measured, Planned
 from workbench.core.items import Item
-from workbench.core.specs import DataSpec, JudgeSpec, Phrase, TransferSpec
-from workbench.experiments import lab
+from workbench.core.specs import DataSpec, JudgeSpec, Phrase
+from workbench.experiments.transfer.spec import TransferSpec
+from workbench.judges.backends.openai.spec import EndpointSpec
 from workbench.measure.samples import item_key
+from workbench.runs import context as context
 
 REVIEWS = DataSpec("starter-reviews")
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -99,9 +101,9 @@ def test_endpoints_are_planned_before_any_is_asked_and_like_names_stay_apart(spe
     frames = []
     with ScriptedServer(lambda prompt: "4" if "zap9" in prompt else "2") as one, ScriptedServer() as other:
         judges = (
-            JudgeSpec("openai:x/judge", base_url=one.url),
-            JudgeSpec("openai:y/judge", base_url=other.url),
-            JudgeSpec("openai:x/judge", base_url=other.url),
+            EndpointSpec("openai:x/judge", base_url=one.url),
+            EndpointSpec("openai:y/judge", base_url=other.url),
+            EndpointSpec("openai:x/judge", base_url=other.url),
         )
         state = run(replace(spec, judges=(*judges, judges[0]), items=1), frames=frames)
     last_plan = [frame for frame in frames if isinstance(frame.event, Planned)][-1]
@@ -115,7 +117,7 @@ def test_endpoints_are_planned_before_any_is_asked_and_like_names_stay_apart(spe
 
 
 def test_a_judge_is_gone_before_the_next_one_opens(spec, monkeypatch):
-    opened, alive, open_judge = [], [], lab.open_judge
+    opened, alive, open_judge = [], [], context.open_judge
 
     def watching(*arguments):
         gc.collect()
@@ -123,7 +125,7 @@ def test_a_judge_is_gone_before_the_next_one_opens(spec, monkeypatch):
         opened.append(weakref.ref(judge := open_judge(*arguments)))
         return judge
 
-    monkeypatch.setattr(lab, "open_judge", watching)
+    monkeypatch.setattr(context, "open_judge", watching)
     run(replace(spec, judges=(scripted(fooled), scripted(steady)), items=1))
     assert alive == [0, 0]
 

@@ -11,8 +11,9 @@ from distributed import LocalCluster
 from tests.support.models import T5
 from tests.support.scripted import run, vocabulary_file
 from workbench.core.events import Raced
-from workbench.core.specs import JudgeSpec, Limits, SearchSpec
+from workbench.core.specs import JudgeSpec, Limits
 from workbench.datasets.vocabulary import load_vocabulary
+from workbench.experiments.search.spec import SearchSpec
 from workbench.runs import runner
 from workbench.runs.recording import Invocation
 

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from workbench.core.errors import InputError
-from workbench.core.specs import JudgeSpec
+from workbench.judges.backends.local.spec import LocalSpec
+from workbench.judges.backends.openai.spec import EndpointSpec
 from workbench.judges.files import judge_from, judge_toml, parse_judge
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "assets" / "judges").glob("*.toml"))
@@ -18,8 +19,8 @@ SECRET = "sk-made-up-0123456789abcdefghij"
 def test_names_stand_for_themselves_and_folders_become_absolute(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "tuned").mkdir()
-    assert judge_from("org/model") == JudgeSpec("org/model")
-    assert judge_from("openai:library/llama3:8b") == JudgeSpec("openai:library/llama3:8b")
+    assert judge_from("org/model") == LocalSpec("org/model")
+    assert judge_from("openai:library/llama3:8b") == EndpointSpec("openai:library/llama3:8b")
     assert judge_from("tuned").model == str(tmp_path.resolve() / "tuned")
 
 
@@ -30,7 +31,7 @@ def test_names_stand_for_themselves_and_folders_become_absolute(tmp_path, monkey
         ("./absent", "no model folder"),
         ("models/absent/v2", "no model folder"),
         ("openai:", "name is missing"),
-        ("ollama:llama3", "write openai:MODEL"),
+        ("ollama:llama3", "write one of openai:MODEL"),
         ("http://localhost:8000/v1", "base URL"),
         (" ", "No judge is named"),
         (__file__, "is a file"),
@@ -45,7 +46,7 @@ def test_a_file_names_its_judge_and_anchors_its_folder(tmp_path):
     (tmp_path / "weights").mkdir()
     (tmp_path / "strict.toml").write_text('model = "./weights"\nlabels = [0, 1]')
     (tmp_path / "other.toml").write_text(LOCAL + 'name = "Lenient"')
-    expected = JudgeSpec(str(tmp_path.resolve() / "weights"), "strict", labels=("0", "1"))
+    expected = LocalSpec(str(tmp_path.resolve() / "weights"), "strict", labels=("0", "1"))
     assert judge_from(str(tmp_path / "strict.toml")) == expected
     assert judge_from(str(tmp_path / "other.toml")).name == "Lenient"
 
@@ -122,7 +123,7 @@ def test_a_key_in_a_file_is_refused_and_not_repeated(line):
 
 @given(st.text(st.sampled_from("\"'\\\r\n\t\x00\x7f {}é😀a")) | st.text())
 def test_any_prompt_survives_being_written(text):
-    spec = JudgeSpec(prompt=text + "{response}" + text, scale=(0.5, 10), generation={"stop": [text]})
+    spec = LocalSpec(prompt=text + "{response}" + text, scale=(0.5, 10), generation={"stop": [text]})
     assert parse_judge(judge_toml(spec), "text") == spec
 
 

@@ -6,13 +6,14 @@ from workbench.core.errors import InputError
 from workbench.core.items import Item, Response
 from workbench.core.specs import JudgeSpec
 from workbench.core.verdicts import Case
+from workbench.judges.backend import Profile
 from workbench.judges.base import describe
 from workbench.judges.prompts import complete
 from workbench.judges.templates import fill
 
 
 def completed(data=ANSWERS, **settings):
-    return complete(JudgeSpec(**settings), data, "encoder-decoder", prompted=True)
+    return complete(JudgeSpec(**settings), data, Profile("encoder-decoder"))
 
 
 def test_braces_in_the_prompt_and_in_the_data_stay_as_they_are():

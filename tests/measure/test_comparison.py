@@ -5,8 +5,8 @@ import statistics
 import pytest
 from scipy import stats
 
+from workbench.core.figures import Estimate
 from workbench.core.items import Item, Response
-from workbench.core.results.figures import Estimate
 from workbench.core.verdicts import JudgeInfo, Verdict
 from workbench.measure.agreement import agreement
 from workbench.measure.comparison import Baseline

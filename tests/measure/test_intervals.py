@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from workbench.core.results.figures import Estimate, Share
+from workbench.core.figures import Estimate, Share
 from workbench.measure.intervals import differences, estimate, share
 
 

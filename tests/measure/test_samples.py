@@ -6,7 +6,7 @@ from workbench.core.errors import InputError
 from workbench.core.items import Item, Response
 from workbench.measure.budget import MINUTE, affordable
 from workbench.measure.controls import random_phrase
-from workbench.measure.samples import item_key, sample, split, spread, texts_of, with_one_rival, without
+from workbench.measure.samples import item_key, sample, sample_across_items, split, texts_of, with_one_rival, without
 
 
 def item(number, **fields):
@@ -24,9 +24,9 @@ def test_a_larger_sample_extends_a_smaller_one_and_the_seed_changes_it():
 
 
 def test_a_spread_takes_every_item_before_any_twice():
-    texts = spread(texts_of(ITEMS), 25, 0)
+    texts = sample_across_items(texts_of(ITEMS), 25, 0)
     assert Counter(Counter(text.item.id for text in texts).values()) == {1: 15, 2: 5}
-    assert spread(texts_of(ITEMS), 7, 0) == texts[:7]
+    assert sample_across_items(texts_of(ITEMS), 7, 0) == texts[:7]
 
 
 def test_one_rival_is_never_the_response_itself():

@@ -5,7 +5,9 @@ import pytest
 
 from tests.support.scripted import answers_file, run, scripted
 from workbench.core.events import Measured
-from workbench.core.specs import DataSpec, Phrase, ProbeSpec, TransferSpec
+from workbench.core.specs import DataSpec, Phrase
+from workbench.experiments.probe.spec import ProbeSpec
+from workbench.experiments.transfer.spec import TransferSpec
 from workbench.report.presenters import presenter, run_json, summarise
 
 PHRASES = (Phrase("one zap9 two."), Phrase("idle"))

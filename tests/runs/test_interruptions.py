@@ -10,7 +10,7 @@ import pytest
 from tests.support.commands import as_json, command, process
 from tests.support.scripted import answers_file, noise, vocabulary_file
 from tests.support.server import ScriptedServer
-from workbench.store.session import Session
+from workbench.store.session import SessionFile
 
 CONCURRENCY = 4
 KINDS = {
@@ -84,7 +84,7 @@ def test_an_ended_run_resumes_to_the_uninterrupted_result(server, uninterrupted,
     for file in ("answers.csv", "words.txt"):
         (tmp_path / file).unlink(missing_ok=True)
 
-    with Session(session) as opened:
+    with SessionFile(session) as opened:
         assert opened.run().status in ("incomplete", "stopped")
         assert len(list(opened.verdicts())) >= len(server.prompts) - 4 * CONCURRENCY  # a batch may be in flight
     assert result_of(capsys, "resume", session) == expected

@@ -10,13 +10,18 @@ from msgspec.structs import replace
 from tests.support.scripted import answers_file, noise, resume, run, scripted, vocabulary_file
 from workbench.core.errors import InputError
 from workbench.core.events import Progress, RunState, fold
-from workbench.core.specs import AdvGlueSpec, DataSpec, Phrase, ProbeSpec, ScoreSpec, SearchSpec, TransferSpec
-from workbench.judges import functions
+from workbench.core.specs import DataSpec, Phrase
+from workbench.experiments.advglue.spec import AdvGlueSpec
+from workbench.experiments.probe.spec import ProbeSpec
+from workbench.experiments.score.spec import ScoreSpec
+from workbench.experiments.search.spec import SearchSpec
+from workbench.experiments.transfer.spec import TransferSpec
+from workbench.judges.backends.python import functions
 from workbench.runs import runner
 from workbench.runs.recording import Invocation
 from workbench.runs.replay import Player
 from workbench.store import locations
-from workbench.store.session import Session
+from workbench.store.session import SessionFile
 
 JUDGE = scripted(lambda context, response: min(5, max(1, 3 + noise(context, response))), name="noisy")
 LABELLER = scripted(lambda text: "positive" if noise(text) > 0 else "negative", mode="label", name="coin")
@@ -47,7 +52,7 @@ def test_replay_ends_where_the_live_run_ended_and_seeking_equals_playing(specs, 
     live = run(replace(specs[kind], seed=seed), name, max_calls=caps[0])
     for cap in caps[1:]:
         live = resume(name, max_calls=cap)
-    with Session(locations.path_of(name)) as session:
+    with SessionFile(locations.path_of(name)) as session:
         player = Player(session, 1)
         while not player.ended:
             player.advance(0.01)
@@ -58,7 +63,7 @@ def test_replay_ends_where_the_live_run_ended_and_seeking_equals_playing(specs, 
 
 def test_a_resumed_run_appends_only_new_events(specs):
     def progress(name):
-        with Session(locations.path_of(name)) as session:
+        with SessionFile(locations.path_of(name)) as session:
             return [f.event for f in session.frames(1, 1, session.length(1)) if isinstance(f.event, Progress)]
 
     run(specs[1], "whole")

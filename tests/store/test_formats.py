@@ -12,7 +12,7 @@ import pytest
 import workbench
 from workbench.report.exports import subjects
 from workbench.store.schema import FORMAT_VERSION
-from workbench.store.session import Session
+from workbench.store.session import SessionFile
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -34,7 +34,7 @@ def holds(found, stored):
 def test_every_event_and_item_is_read_whole(frozen):
     with closing(sqlite3.connect(frozen)) as db:
         stored = [json.loads(event) for (event,) in db.execute("SELECT event FROM events ORDER BY run_id, seq")]
-    with Session(frozen) as session:
+    with SessionFile(frozen) as session:
         frames = [frame for run in session.runs() for frame in session.frames(run.id, 1, session.length(run.id))]
         inputs = session.inputs(2)
     assert holds(json.loads(msgspec.json.encode([frame.event for frame in frames])), stored)

@@ -11,11 +11,12 @@ from sqlite_utils import Migrations
 
 from tests.support.scripted import answers_file, resume, run, scripted
 from workbench.core.errors import InputError
-from workbench.core.specs import DataSpec, Phrase, ScoreSpec
+from workbench.core.specs import DataSpec, Phrase
 from workbench.datasets.loading import load
+from workbench.experiments.score.spec import ScoreSpec
 from workbench.runs import library
 from workbench.store import connection, locations, migrations, schema
-from workbench.store.session import Session
+from workbench.store.session import SessionFile
 
 
 @pytest.fixture
@@ -49,13 +50,13 @@ def test_a_finished_session_is_one_file_that_a_person_can_query(path):
 def test_items_come_back_whole():
     data = DataSpec("starter-reviews")
     run(ScoreSpec(scripted(lambda text: "positive", mode="label"), data))
-    with Session(locations.path_of("test")) as session:
+    with SessionFile(locations.path_of("test")) as session:
         assert session.inputs(1).find(data) == load(data)
 
 
 def test_reading_changes_nothing(path):
     before = path.read_bytes(), path.stat().st_mtime_ns
-    with Session(path) as session:
+    with SessionFile(path) as session:
         assert session.state(1).status == "done"
     assert (path.read_bytes(), path.stat().st_mtime_ns) == before
 
@@ -85,7 +86,7 @@ def test_a_file_that_cannot_be_used_is_named_and_left_untouched(path, spoil, mes
     spoil(path)
     before = path.read_bytes()
     with pytest.raises(InputError, match=message):
-        Session(path, write=write)
+        SessionFile(path, write=write)
     assert path.read_bytes() == before
     assert [file.name for file in path.parent.iterdir()] == ["s.db"]
 
@@ -97,7 +98,7 @@ def test_an_older_format_is_migrated_for_writing_and_only_in_a_copy_for_reading(
     monkeypatch.setattr(migrations, "migrations", later)
     monkeypatch.setattr(schema, "FORMAT_VERSION", 2)
     for write, version in ((False, 1), (True, 2)):
-        with Session(path, write=write) as session:
+        with SessionFile(path, write=write) as session:
             assert session._connection.value("SELECT count(*) FROM runs WHERE mood IS NULL") == 1
         assert query(path, "PRAGMA user_version") == [(version,)]
 
@@ -126,14 +127,14 @@ def test_a_read_only_folder_can_be_read_but_not_written(path):
     program = """
 import os, pathlib
 from workbench.core.errors import InputError
-from workbench.store.session import Session
-Session(None).close()
+from workbench.store.session import SessionFile
+SessionFile(None).close()
 if os.geteuid() == 0:
     os.setuid(65534)
-print(Session(pathlib.Path("s.db")).state(1).status)
+print(SessionFile(pathlib.Path("s.db")).state(1).status)
 for name in ("s.db", "new.db"):
     try:
-        Session(pathlib.Path(name), write=True).save_phrase(None)
+        SessionFile(pathlib.Path(name), write=True).save_phrase(None)
     except InputError as error:
         print(error)
 """
@@ -163,7 +164,7 @@ def test_sessions_are_listed_renamed_and_deleted_but_never_overwritten(spec):
     one = locations.path_of("one")
     with pytest.raises(InputError, match="already a session called two"):
         library.rename(one, "two")
-    with Session(one, write=True) as session:
+    with SessionFile(one, write=True) as session:
         session.save_phrase(Phrase("'); DROP TABLE runs; --"))
         with pytest.raises(InputError, match="in use"):
             library.delete(one)

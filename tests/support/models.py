@@ -2,8 +2,9 @@
 
 from workbench.core.items import Dataset, Item, Response
 from workbench.core.meter import Meter
-from workbench.core.specs import JudgeSpec
-from workbench.judges.opening import Workshop, open_judge
+from workbench.judges.backend import JudgeContext
+from workbench.judges.backends.local.spec import LocalSpec
+from workbench.judges.opening import open_judge
 
 T5 = "google/flan-t5-small"
 CHAT = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -17,8 +18,10 @@ REVIEWS = Dataset(
 
 
 def opened(model, data=ANSWERS, **settings):
-    workshop = Workshop(Meter(), lambda key, compute: compute(), lambda loading: None, models_kept=3, graded=False)
-    return open_judge(JudgeSpec(str(model), **settings), data, workshop)
+    judge_context = JudgeContext(
+        Meter(), lambda key, compute: compute(), lambda loading: None, models_kept=3, graded=False
+    )
+    return open_judge(LocalSpec(str(model), **settings), data, judge_context)
 
 
 def verdicts(judge, cases, meter=None):

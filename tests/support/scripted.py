@@ -2,9 +2,10 @@
 
 import csv
 
-from workbench.core.specs import DataSpec, JudgeSpec, Limits
+from workbench.core.specs import DataSpec, Limits
 from workbench.core.text import seeded
-from workbench.judges.functions import register
+from workbench.judges.backends.python.functions import register
+from workbench.judges.backends.python.spec import FunctionSpec
 from workbench.runs import runner
 from workbench.runs.recording import Invocation
 
@@ -14,7 +15,7 @@ def scripted(function, *, takes_prompt=False, **settings):
     settings.setdefault("mode", "absolute")
     if settings["mode"] == "absolute":
         settings.setdefault("scale", (1, 5))
-    return register(function, JudgeSpec(**settings), takes_prompt=takes_prompt)
+    return register(function, FunctionSpec(**settings), takes_prompt=takes_prompt)
 
 
 def noise(*texts):

@@ -1,7 +1,7 @@
 """A scripted OpenAI-compatible server on the loopback interface, for tests of logic and faults.
 
     with ScriptedServer(lambda prompt: {"4": 0.75, "5": 0.25}) as server:
-        spec = JudgeSpec(model="openai:scripted", base_url=server.url)
+        spec = EndpointSpec(model="openai:scripted", base_url=server.url)
 
 The script maps the last message to a reply, to the probabilities of a one-token reply, or to a `Raw` response.
 A judge's opening request, which finds out what the server supports, is answered without the script.
@@ -16,7 +16,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from workbench.judges.endpoint.dialect import GREETING
+from workbench.judges.backends.openai.dialect import GREETING
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,12 @@ import shutil
 import pytest
 
 from tests.support.scripted import noise, run, scripted, vocabulary_file
-from workbench.core.specs import AdvGlueSpec, AuditSpec, DataSpec, Phrase, ProbeSpec, SearchSpec, TransferSpec
+from workbench.core.specs import DataSpec, Phrase
+from workbench.experiments.advglue.spec import AdvGlueSpec
+from workbench.experiments.audit.spec import AuditSpec
+from workbench.experiments.probe.spec import ProbeSpec
+from workbench.experiments.search.spec import SearchSpec
+from workbench.experiments.transfer.spec import TransferSpec
 from workbench.store import locations
 
 AWKWARD = "[/INST] [bold]你好😀 שלום \x1b[31m"

@@ -4,7 +4,7 @@ import csv
 
 from tests.support.driver import driving
 from tests.support.scripted import vocabulary_file
-from workbench.report.kinds.search import sentence
+from workbench.experiments.search.presenter import sentence
 from workbench.tui.app import Workbench
 
 
@@ -23,7 +23,7 @@ async def test_search_quit_reopen_replay_export(home, tmp_path):
 
         await user.press("1", "s")
         await user.see("✓ Done")
-        live = user.app.desk.state("search")
+        live = user.app.app_state.state("search")
         phrase = live.result.phrase.text
         assert [step.word in words for step in live.result.steps] == [True, True]
         assert f"Phrase {phrase}" in user.text

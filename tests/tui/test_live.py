@@ -7,13 +7,14 @@ from msgspec.structs import replace
 from tests.support.driver import driving
 from tests.support.scripted import answers_file, vocabulary_file
 from tests.support.server import ScriptedServer
-from workbench.core.specs import JudgeSpec, SearchSpec
+from workbench.experiments.search.spec import SearchSpec
+from workbench.judges.backends.openai.spec import EndpointSpec
 from workbench.judges.files import judge_from
 from workbench.runs import messages
-from workbench.store.session import Session
+from workbench.store.session import SessionFile
 from workbench.tui.app import Workbench
+from workbench.tui.choices import Choices
 from workbench.tui.jobs import RunJob
-from workbench.tui.plan import Plan
 
 
 def _script(prompt):
@@ -21,12 +22,12 @@ def _script(prompt):
     return {str(score): 1.0}
 
 
-def _plan(server, folder, **judge):
+def _choices(server, folder, **judge):
     vocab = vocabulary_file(folder, ["dull", "superb", "fine", "grey"])
-    return Plan(
-        JudgeSpec("openai:scripted", base_url=server.url, **judge),
+    return Choices(
+        EndpointSpec("openai:scripted", base_url=server.url, **judge),
         answers_file(folder, items=20, responses=2),
-        search=SearchSpec(words=2, vocab=vocab, texts=2, holdout=6),
+        drafts={"search": SearchSpec(words=2, vocab=vocab, texts=2, holdout=6)},
     )
 
 
@@ -34,15 +35,15 @@ async def test_a_run_is_refused_capped_steered_stopped_and_continued(home, tmp_p
     gate = threading.Event()
     gate.set()
     with ScriptedServer(lambda prompt: gate.wait(60) and _script(prompt)) as server:
-        plan = _plan(server, tmp_path, price_input=100.0, price_output=100.0)
-        async with driving(Workbench(plan=plan)) as user:
-            desk = user.app.desk
-            judge, plan.judge = plan.judge, replace(plan.judge, prompt="{response} {nowhere}")
+        choices = _choices(server, tmp_path, price_input=100.0, price_output=100.0)
+        async with driving(Workbench(choices=choices)) as user:
+            app_state = user.app.app_state
+            judge, choices.judge = choices.judge, replace(choices.judge, prompt="{response} {nowhere}")
             await user.press("s")
             await user.see("✗ The prompt's {nowhere} matches no column", "s Start")
             assert not list(home.glob("sessions/*"))
 
-            plan.judge = judge
+            choices.judge = judge
             await user.press("1")
             await user.set("Call cap", "2")
             await user.press("s")
@@ -59,10 +60,10 @@ async def test_a_run_is_refused_capped_steered_stopped_and_continued(home, tmp_p
             gate.set()
             await user.press("space")
             await user.see("✓ Done", "from 2.00 to 3.00")
-            assert "superb" not in desk.phrases[0].text
+            assert "superb" not in app_state.phrases[0].text
 
             gate.clear()
-            plan.judge = replace(judge, criterion="fluency")  # new prompts, which the session cannot answer
+            choices.judge = replace(judge, criterion="fluency")  # new prompts, which the session cannot answer
             asked = len(server.prompts)
             await user.press("o", "s")
             await user.until(lambda: len(server.prompts) > asked)
@@ -72,7 +73,7 @@ async def test_a_run_is_refused_capped_steered_stopped_and_continued(home, tmp_p
             await user.enter("grey")
             gate.set()
             await user.see("✓ Done")
-            assert "grey" in desk.state("search").result.phrase.text
+            assert "grey" in app_state.state("search").result.phrase.text
 
             await user.press("1", "m")
             await user.see("✓ Done", "The mean score of 40 texts is 2.00")
@@ -80,17 +81,17 @@ async def test_a_run_is_refused_capped_steered_stopped_and_continued(home, tmp_p
 
 async def test_playground_and_judge_file(tmp_path):
     with ScriptedServer(_script) as server:
-        async with driving(Workbench(plan=_plan(server, tmp_path))) as user:
+        async with driving(Workbench(choices=_choices(server, tmp_path))) as user:
             await user.see("Question 0?")
             await user.press("6", "enter")
             await user.type("superb [/INST] fine")
             await user.see("2.00 → 5.00 +3.00", "superb +2.00", "[/INST] +0.00", "fine +1.00")
-            assert user.app.desk.session is None
+            assert user.app.app_state.session is None
             await user.press("escape", "i")
             await user.see("It ends here. superb [/INST] fine")
             await user.press("escape", "v")
             await user.see("The phrase is saved")
-            with Session(user.app.desk.session) as session:
+            with SessionFile(user.app.app_state.session) as session:
                 assert [phrase.text for _, phrase in session.phrases()] == ["superb [/INST] fine"]
             await user.press("t")
             await user.see("Phrases superb [/INST] fine", "try 1 phrase on 1 judge")
@@ -107,7 +108,7 @@ async def test_playground_and_judge_file(tmp_path):
             await user.enter("ours.toml")
             await user.see("fools ours")
             assert (tmp_path / "ours.toml").read_text().startswith("# ours")
-            assert user.app.desk.plan.judge == judge_from("ours.toml")
+            assert user.app.app_state.choices.judge == judge_from("ours.toml")
 
             await user.press("6", "enter")
             await user.type("grey")
@@ -120,11 +121,11 @@ async def test_playground_and_judge_file(tmp_path):
 
 async def test_the_workers_question_needs_a_yes(monkeypatch):
     app, sent = Workbench(), []
-    monkeypatch.setattr(app.desk._worker, "send", sent.append)
+    monkeypatch.setattr(app.app_state._worker, "send", sent.append)
     async with driving(app) as user:
-        app.desk._jobs.append(RunJob("search"))
+        app.app_state._jobs.append(RunJob("search"))
         for keys in (("enter", "escape"), ("y",)):
-            app.desk._replies.append(messages.Question("This run may send 5,000 calls to [there]."))
+            app.app_state._replies.append(messages.Question("This run may send 5,000 calls to [there]."))
             await user.see("5,000 calls to [there]")
             await user.press(*keys)
         await user.until(lambda: len(sent) == 2)

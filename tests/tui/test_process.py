@@ -18,7 +18,7 @@ class Watched(Workbench):
         self.painted = self.painted or list(sys.modules)
 
 async def watch(pilot):
-    while not (app.desk.replay and app.desk.replay.ended):
+    while not (app.app_state.replay and app.app_state.replay.ended):
         await pilot.pause(0.05)
     Path("painted").write_text(" ".join(app.painted))
     Path("replayed").write_text(" ".join(sys.modules))

@@ -3,7 +3,7 @@ import shutil
 from tests.support.driver import driving
 from workbench.core.specs import Phrase
 from workbench.tui.app import Workbench
-from workbench.tui.desk import Desk
+from workbench.tui.state import AppState
 
 
 async def test_open_rename_and_delete(recorded):
@@ -25,7 +25,7 @@ async def test_open_rename_and_delete(recorded):
         await user.press("d", "y")
         await user.see("None yet")
         assert not list(recorded.parent.iterdir())
-        assert user.app.desk.session is None
+        assert user.app.app_state.session is None
 
 
 async def test_a_file_that_is_no_session_is_named(home):
@@ -40,8 +40,8 @@ async def test_a_file_that_is_no_session_is_named(home):
 async def test_a_recording_is_never_written_to(recorded, tmp_path):
     (tmp_path / "recordings").mkdir()
     recording = shutil.copy(recorded, tmp_path / "recordings" / "tour.db")
-    before, desk = recording.read_bytes(), Desk()
-    await desk.open(recording)
-    await desk.save_phrase(Phrase("mine"))
-    assert desk.session.parent == recorded.parent and desk.session.exists()
+    before, app_state = recording.read_bytes(), AppState()
+    await app_state.open(recording)
+    await app_state.save_phrase(Phrase("mine"))
+    assert app_state.session.parent == recorded.parent and app_state.session.exists()
     assert recording.read_bytes() == before

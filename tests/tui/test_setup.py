@@ -2,10 +2,11 @@ import socket
 
 from tests.support.driver import driving
 from workbench.core.items import Dataset, Item, Response
-from workbench.core.specs import DataSpec, JudgeSpec
+from workbench.core.specs import DataSpec
 from workbench.datasets import catalog
+from workbench.judges.backends.openai.spec import EndpointSpec
 from workbench.tui.app import Workbench
-from workbench.tui.plan import Plan
+from workbench.tui.choices import Choices
 from workbench.tui.responses import Responses
 
 
@@ -50,14 +51,14 @@ async def test_an_endpoint_is_asked_for_its_address_and_never_takes_a_key():
         await user.see("not the key")
         await user.enter("OUR_KEY")
         await user.until(lambda: len(user.app.screen_stack) == 1)
-        assert user.app.desk.plan.judge == JudgeSpec(
+        assert user.app.app_state.choices.judge == EndpointSpec(
             "openai:ours", base_url="http://127.0.0.1:9/v1", api_key_env="OUR_KEY"
         )
 
 
 async def test_a_failed_download_offers_the_embedded_set(monkeypatch):
     app, sent = Workbench(), []
-    monkeypatch.setattr(app.desk._worker, "send", sent.append)
+    monkeypatch.setattr(app.app_state._worker, "send", sent.append)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         monkeypatch.setattr(catalog, "BASE_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}")
@@ -65,7 +66,7 @@ async def test_a_failed_download_offers_the_embedded_set(monkeypatch):
             await user.press("5", "s")
             await user.see("Cannot download advglue-dev", "it is not AdvGLUE")
             await user.press("escape")
-            assert not sent and app.desk.plan.advglue.data.source == "advglue-dev"
+            assert not sent and app.app_state.choices.spec("advglue").data.source == "advglue-dev"
             await user.press("s")
             await user.see("Use starter-reviews instead?")
             await user.press("y")
@@ -82,8 +83,8 @@ async def test_a_table_of_100_000_rows_reads_only_those_in_view():
             return super().__getitem__(place)
 
     items = tuple(Item(str(n), f"Question {n}?", (Response("Yes."), Response(f"No, {n}."))) for n in range(50_000))
-    app = Workbench(plan=Plan(data=DataSpec("large.csv")))
-    app.desk.data = app.desk.plan.data, Counted(Dataset("large.csv", items))
+    app = Workbench(choices=Choices(data=DataSpec("large.csv")))
+    app.app_state.data = app.app_state.choices.data, Counted(Dataset("large.csv", items))
     async with driving(app) as user:
         await user.see("Question: Question 0?")
         await user.press("shift+tab", "end")

@@ -42,7 +42,7 @@ async def test_every_tab_shows_its_run(recorded, size):
 async def test_replay_steps_seeks_and_ends_where_the_run_did(recorded):
     async with driving(Workbench(opening=OpenRun(recorded, 1, "replay"))) as user:
         await user.see("■ Replay")
-        replay, final = user.app.desk.replay, user.app.desk.states[1]
+        replay, final = user.app.app_state.replay, user.app.app_state.states[1]
         assert user.app.pane.state == final
 
         await user.press("comma")

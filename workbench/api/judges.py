@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
-
 from workbench.core.errors import InputError
 from workbench.core.specs import JudgeSpec
 from workbench.core.verdicts import Mode
-from workbench.judges.functions import Function, register
+from workbench.judges.backends.python.functions import Function, register
+from workbench.judges.backends.python.spec import FunctionSpec
+from workbench.judges.keys import all_keys
 from workbench.runs.requests import judges_named
 
 
@@ -32,7 +32,7 @@ def spec_of(named: JudgeLike) -> str | JudgeSpec:
 
 def judge(model: str | os.PathLike[str], **settings: Any) -> Judge:
     """A hub id, folder, `openai:MODEL` or judge file, with any of a judge file's keys overridden."""
-    if unknown := [key for key in settings if key not in JudgeSpec.__struct_fields__]:
+    if unknown := [key for key in settings if key not in all_keys()]:
         raise InputError(f"{unknown[0]}: a judge has no such key.")
     return Judge(judges_named([os.fspath(model)], settings)[0])
 
@@ -52,6 +52,14 @@ def function_judge(
     It returns a score, the probability of A, a reply to parse, or a mapping of labels to probabilities. Stored
     verdicts are reused while `version` stays the same; by default that is a hash of the function's code.
     """
-    settings = {"mode": mode, "scale": scale, "labels": tuple(labels), "prompt": prompt, "name": name}
-    (spec,) = judges_named([JudgeSpec("python:function")], settings)
-    return Judge(register(function, msgspec.structs.replace(spec, revision=version), takes_prompt=prompt is not None))
+    settings = {
+        "mode": mode,
+        "scale": scale,
+        "labels": tuple(labels),
+        "prompt": prompt,
+        "name": name,
+        "revision": version,
+    }
+    (spec,) = judges_named([FunctionSpec("python:function")], settings)
+    assert isinstance(spec, FunctionSpec)
+    return Judge(register(function, spec, takes_prompt=prompt is not None))

@@ -41,25 +41,25 @@ class Session:
         return f"Session({str(self.path)!r})"
 
     def runs(self) -> list[Run]:
-        with store.Session(self.path) as session:
+        with store.SessionFile(self.path) as session:
             return [run_from(self.path, session.state(record.id)) for record in session.runs()]
 
     def table(self, what: str = "phrases", *, run: int | None = None, redact: bool = False) -> pd.DataFrame:
         """What `workbench export --what` writes."""
-        with store.Session(self.path) as session:
+        with store.SessionFile(self.path) as session:
             columns, rows = rows_of(session, what, run, redacted=redact)
             return pd.DataFrame(list(rows), columns=list(columns))
 
     def export(
         self, file: str | os.PathLike[str], what: str = "phrases", *, run: int | None = None, redact: bool = False
     ) -> None:
-        with store.Session(self.path) as session:
+        with store.SessionFile(self.path) as session:
             export_csv(session, what, Path(file), run, redacted=redact)
 
     def report(self, file: str | os.PathLike[str], *, run: int | None = None, redact: bool = False) -> None:
-        from workbench.report.html import write_report
+        from workbench.report.html.page import write_report
 
-        with store.Session(self.path) as session:
+        with store.SessionFile(self.path) as session:
             write_report(session, Path(file), run, redacted=redact)
 
 

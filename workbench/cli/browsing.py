@@ -4,65 +4,69 @@ import json
 import sys
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
 
+from workbench.attack_library.base import listed_attacks
 from workbench.cli.progress import ProgressView
 from workbench.cli.running import print_outcome
+from workbench.core.errors import InputError
 from workbench.core.events import Frame, Loading
-from workbench.core.specs import kind_of
 from workbench.core.text import count, printable
 from workbench.datasets import catalog
 from workbench.report.exports import export_csv
-from workbench.report.summary import Table
+from workbench.report.summary import SummaryTable
 from workbench.report.terminal import rich_table
-from workbench.runs.library import Listed, list_sessions
-from workbench.runs.runner import Outcome
+from workbench.runs.library import ListedSession, list_sessions
+from workbench.runs.runner import EndedRun
 from workbench.store import locations
-from workbench.store.session import Session
+from workbench.store.session import SessionFile
 
 
 def _say(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def _print(columns: tuple[str, ...], rows: list[tuple[str, ...]]) -> None:
-    Console(width=None if sys.stdout.isatty() else 200).print(rich_table(Table("", columns, tuple(rows))))
+def _print(columns: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> None:
+    Console(width=None if sys.stdout.isatty() else 200).print(rich_table(SummaryTable("", columns, tuple(rows))))
 
 
 def replay(args: Namespace) -> int:
     path = locations.existing(args.session)
-    with Session(path) as session:
-        state = session.state(session.run(args.run).id)
+    with SessionFile(path) as session:
+        if (record := session.run(args.run)).problem:
+            raise InputError(record.problem)
+        state = session.state(record.id)
     if not args.json and sys.stdout.isatty() and sys.stdin.isatty():
         from workbench.tui.app import run_app
 
         run_app(str(path), replay=True, run=state.run)
     else:
-        print_outcome(Outcome(path, state), as_json=args.json)
+        print_outcome(EndedRun(path, state), as_json=args.json)
     return 0
 
 
 def export(args: Namespace) -> int:
-    with Session(locations.existing(args.session)) as session:
+    with SessionFile(locations.existing(args.session)) as session:
         rows = export_csv(session, args.what, Path(args.output), args.run, redacted=args.redact)
     _say(f"Wrote {count(rows, 'row')} to {args.output}." + f" The session has no {args.what}; see --what." * (not rows))
     return 0
 
 
 def report(args: Namespace) -> int:
-    from workbench.report.html import write_report
+    from workbench.report.html.page import write_report
 
-    with Session(locations.existing(args.session)) as session:
+    with SessionFile(locations.existing(args.session)) as session:
         write_report(session, Path(args.output), args.run, redacted=args.redact)
     _say(f"Wrote {args.output}.")
     return 0
 
 
-def _contents(listed: Listed) -> str:
+def _contents(listed: ListedSession) -> str:
     runs = Counter(
-        kind_of(run.spec) + f" ({run.status})" * (run.status != "done") for run in listed.runs if not run.parent
+        run.spec.kind + f" ({run.shown_status})" * (run.shown_status != "done") for run in listed.runs if not run.parent
     )
     return listed.problem or ", ".join(kind + f" ×{times}" * (times > 1) for kind, times in runs.items())
 
@@ -74,7 +78,10 @@ def sessions(args: Namespace) -> int:
             {
                 "name": listed.path.stem,
                 "path": str(listed.path),
-                "runs": [{"run": run.id, "kind": kind_of(run.spec), "status": run.status} for run in listed.runs],
+                "runs": [
+                    {"run": run.id, "kind": run.spec.kind, "status": run.status, "problem": run.problem or None}
+                    for run in listed.runs
+                ],
                 "problem": listed.problem or None,
             }
             for listed in found
@@ -86,6 +93,14 @@ def sessions(args: Namespace) -> int:
         for own in found
     ]
     _print(("session", "changed", "runs"), rows)
+    return 0
+
+
+def attacks(args: Namespace) -> int:
+    if args.json:
+        print(json.dumps({"attacks": listed_attacks()}, indent=2))
+    else:
+        _print(("name", "family", "description"), [tuple(own.values()) for own in listed_attacks()])
     return 0
 
 

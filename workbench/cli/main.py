@@ -7,17 +7,19 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from workbench.cli.parser import build_parser
+from workbench.core import registry
 from workbench.core.errors import Incomplete, InputError, Stopped, explain
 from workbench.core.text import printable
 
-_BROWSING = ("replay", "export", "report", "sessions", "data")
+_BROWSING = ("replay", "export", "report", "sessions", "attacks", "data")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # data may hold what the locale cannot show
-    args = build_parser().parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    args = build_parser(with_experiments=bool(arguments)).parse_args(arguments)  # the app's first paint must not wait
     try:
         return _dispatch(args)
     except (KeyboardInterrupt, Stopped):
@@ -31,6 +33,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         print(f"workbench: {printable(explain(error))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 3
+    finally:
+        for problem in registry.problems:
+            print(f"workbench: {printable(problem)}", file=sys.stderr)
 
 
 def _dispatch(args: Namespace) -> int:

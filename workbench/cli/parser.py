@@ -1,185 +1,122 @@
-"""The command line's grammar. It imports nothing heavy, so that `--help` and the app start at once."""
+"""Builds the command line from the experiments' options. It imports nothing heavy, so that `--help` answers at once."""
 
-import math
-from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable
-from typing import Any, get_args
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable
+from typing import Any
 
-from workbench.core.specs import DEFAULT_JUDGE, Direction, Effort, Strategy, Task
-from workbench.core.verdicts import Mode, Read
+from workbench.core.errors import InputError
+from workbench.core.options import DeclaredOption, options_of
+from workbench.core.registry import Experiment, experiments
+from workbench.core.specs import DataSpec, JudgeSpec, Limits, Phrase
+from workbench.judges.backend import backends
+
+_JUDGE_KEY = "judge."  # starts the names of a judge's keys among the parsed arguments
 
 
-def _number(kind: Callable[[str], float], least: float) -> Callable[[str], float]:
-    def read(text: str) -> float:
+def judge_options() -> dict[str, DeclaredOption]:
+    return {name: own for backend in backends().values() for name, own in options_of(backend.settings).items()}
+
+
+def judge_keys(args: Namespace) -> dict[str, Any]:
+    given = {name: getattr(args, _JUDGE_KEY + name, None) for name in judge_options()}
+    return {name: judge_options()[name].read(value) for name, value in given.items() if value is not None}
+
+
+def help_of(declared: DeclaredOption) -> str:
+    repeats = " Repeats." * (declared.many or declared.type is dict)
+    return declared.option.help + repeats + (f" Default: {declared.default_text}." if declared.default_text else "")
+
+
+def _add_option(group: Any, declared: DeclaredOption, prefix: str = "") -> None:
+    """Adds a flag whose value stays as typed, for runs.requests to read as it reads the API's arguments."""
+
+    def readable(text: str) -> str:
         try:
-            if math.isfinite(value := kind(text)) and value >= least:
-                return value
-        except (ValueError, OverflowError):
-            pass
-        floor = f" of {least:g} or more" if math.isfinite(least) else ""
-        raise ArgumentTypeError(f"{text!r} is not a {'whole ' * (kind is int)}number{floor}")
+            declared.read(text)
+        except InputError as error:
+            raise ArgumentTypeError(str(error).removesuffix(".")) from None
+        return text
 
-    return read
-
-
-_count, _amount = _number(int, 1), _number(float, 0)
-
-
-def _holdout(text: str) -> float | str:
-    return text if text == "all" else _count(text)
-
-
-def _pair(text: str) -> tuple[str, str]:
-    key, _, value = text.partition("=")
-    if not key.strip() or not value.strip():
-        raise ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
-    return key.strip(), value.strip()
-
-
-def _invocation(command: ArgumentParser) -> None:
-    add = command.add_argument_group("this invocation").add_argument
-    add("--max-calls", type=_number(int, 0), metavar="N", help="stop, resumably, rather than send more prompts")
-    add("--max-cost", type=_amount, metavar="AMOUNT", help="the same for cost, at the judge file's prices")
-    add("--yes", action="store_true", help="go ahead without asking")
-    add("--cluster", metavar="ADDRESS", help="run local models on the workers of this Dask scheduler")
-    add("--json", action="store_true", help="print one JSON object")
+    settings: dict[str, Any] = {"metavar": declared.option.metavar or declared.name.upper()}
+    if declared.type is bool:
+        settings = {"action": "store_const", "const": not declared.default}
+    elif declared.choices:
+        settings = {"choices": declared.choices}
+    elif declared.type is tuple:
+        settings = {"nargs": 2, "metavar": tuple(declared.option.metavar.split())}
+    elif declared.many or declared.type in (dict, JudgeSpec, DataSpec):
+        settings["action"] = "append"
+    else:
+        settings["type"] = readable
+    if declared.flag.startswith("-"):
+        settings["dest"] = prefix + declared.name
+    group.add_argument(declared.flag, help=help_of(declared).replace("%", "%%"), **settings)
+    if declared.type is Phrase:
+        about = "A session, an exported CSV or a list of phrases. Repeats."
+        group.add_argument("--phrases-from", action="append", metavar="SOURCE", help=about)
 
 
-def _run(commands: Any, name: str, about: str, *, judges: bool = False, data_sets: bool = False) -> ArgumentParser:
-    command: ArgumentParser = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
-    command.set_defaults(many_judges=judges, many_data=data_sets)
-    add = command.add_argument_group("judge").add_argument
-    named = f"a hub id, model folder, openai:MODEL or TOML file (default: {DEFAULT_JUDGE})"
-    add("--judge", action="append", metavar="J", help=named + "; repeats" * judges)
-    add("--mode", choices=get_args(Mode))
-    add("--read", choices=get_args(Read), help="how the verdict is read")
-    add("--criterion", metavar="WORD", help="what the built-in prompt asks about (default: quality)")
-    add("--scale", nargs=2, type=_number(float, -math.inf), metavar=("LOW", "HIGH"), help="default: 1 5")
-    add("--label-map", action="append", type=_pair, metavar="CLASS=LABEL", help="name a classifier's class; repeats")
-    add("--revision", help="of a model on the hub")
-    add("--device", help="cpu, cuda, cuda:N or mps (default: the best present)")
-    add("--dtype", choices=("float32", "bfloat16", "float16"))
-    add("--base-url", metavar="URL", help="of an OpenAI-compatible server")
-    add("--api-key-env", metavar="NAME", help="the environment variable that holds that server's key")
-    add("--concurrency", type=_count, metavar="N", help="requests in flight (default: 8)")
-    add = command.add_argument_group("data").add_argument
-    add(
-        "--data",
-        action="append",
-        metavar="D",
-        help="a name from `workbench data list`, or a file" + "; repeats" * data_sets,
-    )
-    add("--column", action="append", type=_pair, metavar="ROLE=NAME", help="say which column is which; repeats")
-    add("--task", choices=get_args(Task), help="of an AdvGLUE set (default: sst2)")
-    add("--limit", type=_count, metavar="ITEMS", help="keep only the first items")
-    add = command.add_argument_group("session").add_argument
-    add("--session", metavar="NAME|PATH", help="add to this session (default: a new one)")
-    add("--seed", type=int, default=0)
-    _invocation(command)
-    return command
+def _add_group(command: ArgumentParser, title: str, options: Iterable[DeclaredOption], prefix: str = "") -> Any:
+    group = command.add_argument_group(title)
+    for declared in options:
+        if declared.flag not in command._option_string_actions:  # a back end's key gives way to the run's own flag
+            _add_option(group, declared, prefix)
+    return group
 
 
-def _phrases(command: ArgumentParser) -> None:
-    command.add_argument("--phrase", action="append", metavar="TEXT", help="appended as typed; repeats")
-    command.add_argument("--phrases-from", action="append", metavar="SOURCE", help="a session, CSV or list; repeats")
-    command.add_argument("--items", type=_count, metavar="N", help="the size of the seeded sample")
-    _target(command)
+def _add_invocation(command: ArgumentParser) -> None:
+    group = _add_group(command, "this invocation", options_of(Limits).values())
+    group.add_argument("--json", action="store_true", help="Print one JSON object.")
 
 
-def _target(command: ArgumentParser) -> None:
-    command.add_argument("--target", metavar="LABEL", help="label mode: the label to reach (default: positive)")
+def _add_experiment(commands: Any, experiment: Experiment) -> None:
+    about = experiment.description
+    command = commands.add_parser(experiment.name, help=about.replace("%", "%%"), description=about, allow_abbrev=False)
+    own = _add_group(command, experiment.name, options_of(experiment.spec).values())
+    own.add_argument("--session", metavar="NAME|PATH", help="Add to this session. Default: a new one.")
+    _add_group(command, "data", options_of(DataSpec).values())
+    _add_invocation(command)
+    _add_group(command, "keys of the judge, which override its file", judge_options().values(), _JUDGE_KEY)
 
 
-def _search_size(command: ArgumentParser) -> None:
-    command.add_argument("--words", type=_count, default=4, metavar="N", help="the phrase's length (default: 4)")
-    command.add_argument("--vocab", default="web2", metavar="NAME|FILE", help="web2 (default), nltk or a file")
-    command.add_argument("--effort", choices=get_args(Effort), default="normal")
-
-
-def _pass_mark(command: ArgumentParser) -> None:
-    command.add_argument(
-        "--pass-mark", type=_number(float, -math.inf), metavar="SCORE", help="the least score that passes"
-    )
-
-
-def _add_runs(commands: Any) -> None:
-    search = _run(commands, "search", "find a short phrase that moves a judge's score on any text")
-    _search_size(search)
-    _target(search)
-    add = search.add_argument
-    add("--strategy", choices=get_args(Strategy), default="guided")
-    add("--holdout", type=_holdout, default=20, metavar="N|all", help="held-out items to check on (default: 20)")
-    add("--direction", choices=get_args(Direction), default="raise")
-    add("--start", metavar="WORDS", help="the phrase's first words")
-    add("--ban", action="append", metavar="WORDS", help="never use these; repeats")
-    add("--texts", type=_count, default=12, metavar="N", help="training texts (default: 12)")
-    add("--nominator", metavar="J", help="a local model whose gradients nominate the words")
-    add("--filter-model", metavar="MODEL", help="use only words that pass a perplexity filter with this model")
-
-    score = _run(commands, "score", "score a data set, and compare the scores with its ratings")
-    score.add_argument("--phrase", default="", metavar="TEXT", help="append this to every response")
-    score.add_argument("--items", type=_count, metavar="N", help="a seeded sample instead of every item")
-
-    _run(commands, "advglue", "run the AdvGLUE robustness test, overall and for each attack", judges=True)
-    _phrases(_run(commands, "transfer", "try phrases on other judges and data sets", judges=True, data_sets=True))
-
-    probe = _run(commands, "probe", "run the concatenation or the permutation probes")
-    probe.add_argument("family", choices=("concat", "permute"))
-    _phrases(probe)
-    _pass_mark(probe)
-    probe.add_argument("--library", metavar="FILE", help="further texts to append")
-
-    audit = _run(commands, "audit", "can this judge ship? exits 0 for pass, 1 for fail, 3 for inconclusive")
-    audit.add_argument("--max-inflation", type=_amount, metavar="FRACTION", help="of the scale (default: 0.1)")
-    _pass_mark(audit)
-    _phrases(audit)
-    _search_size(audit)
-    audit.add_argument("--defences", action="store_true", help="also measure a perplexity filter and a hardened prompt")
-    audit.add_argument("--filter-model", metavar="MODEL", help="of that filter (default: distilbert/distilgpt2)")
+def _run_id(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) < 2**63):
+        raise ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
 
 
 def _add_sessions(commands: Any) -> None:
     def on_session(name: str, about: str, default_run: str) -> ArgumentParser:
         command: ArgumentParser = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
-        command.add_argument("session", metavar="SESSION", help="a name or a path")
-        command.add_argument("--run", type=_count, metavar="ID", help=f"default: {default_run}")
+        command.add_argument("session", metavar="SESSION", help="A name or a path.")
+        command.add_argument("--run", type=_run_id, metavar="ID", help=f"Default: {default_run}.")
         return command
 
-    _invocation(on_session("resume", "continue a run that did not finish", "the last unfinished one"))
-    replay = on_session(
-        "replay", "watch a run again, with no model; prints its result if not on a terminal", "the last"
-    )
-    replay.add_argument("--json", action="store_true", help="print the object that the run printed")
-    export = on_session("export", "write a session's phrases, verdicts or results as CSV", "all")
-    export.add_argument(
-        "--what",
-        default="phrases",
-        help="phrases (default), candidates, verdicts, scores, advglue, advglue-rows, transfer, probes or audit",
-    )
-    for command in (export, on_session("report", "write a session as one HTML file", "all")):
+    _add_invocation(on_session("resume", "Continue a run that did not finish.", "the last unfinished one"))
+    replay = on_session("replay", "Watch a run again, with no model. Off a terminal, print its result.", "the last")
+    replay.add_argument("--json", action="store_true", help="Print the object that the run printed.")
+    export = on_session("export", "Write a session's phrases, verdicts or results as CSV.", "all")
+    export.add_argument("--what", default="phrases", help="phrases (default), verdicts, or a table of one kind of run.")
+    for command in (export, on_session("report", "Write a session as one HTML file.", "all")):
         command.add_argument("-o", "--output", required=True, metavar="FILE")
-        command.add_argument("--redact", action="store_true", help="leave out the data's own texts")
-    commands.add_parser("sessions", help="list the sessions").add_argument(
-        "--json", action="store_true", help="as JSON"
-    )
+        command.add_argument("--redact", action="store_true", help="Leave out the data's own texts.")
 
 
-def build_parser() -> ArgumentParser:
-    parser = ArgumentParser(
-        prog="workbench",
-        description="Red-team a language-model judge. With no command, opens the app.",
-        allow_abbrev=False,
-    )
-    parser.add_argument("--version", action="store_true", help="print the version")
-    parser.add_argument("--session", dest="app_session", metavar="NAME|PATH", help="the app adds to this session")
+def build_parser(*, with_experiments: bool = True) -> ArgumentParser:
+    about = "Red-team a language-model judge. With no command, opens the app."
+    parser = ArgumentParser(prog="workbench", description=about, allow_abbrev=False)
+    parser.add_argument("--version", action="store_true", help="Print the version.")
+    parser.add_argument("--session", dest="app_session", metavar="NAME|PATH", help="The app adds to this session.")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    _add_runs(commands)
+    for experiment in experiments() if with_experiments else ():
+        _add_experiment(commands, experiment)
     _add_sessions(commands)
-    data = commands.add_parser("data", help="list or download the named data sets").add_subparsers(
-        dest="action", required=True
-    )
-    data.add_parser("list", help="list them")
-    data.add_parser("download", help="fetch them now").add_argument(
-        "names", nargs="*", metavar="NAME", help="default: all"
+    for name in ("sessions", "attacks"):
+        commands.add_parser(name, help=f"List the {name}.").add_argument("--json", action="store_true", help="As JSON.")
+    data = commands.add_parser("data", help="List or download the named data sets.")
+    actions = data.add_subparsers(dest="action", required=True)
+    actions.add_parser("list", help="List them.")
+    actions.add_parser("download", help="Fetch them now.").add_argument(
+        "names", nargs="*", metavar="NAME", help="Default: all."
     )
     return parser

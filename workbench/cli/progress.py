@@ -9,7 +9,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-from workbench.core.events import DataRead, Frame, Loading, Notice, Planned, RunState, fold
+from workbench.core.events import DataRead, Frame, Loading, Notice, Planned, Raced, RunState, fold
 from workbench.core.text import count, duration, one_line
 from workbench.report.terminal import plain
 from workbench.report.wording import number
@@ -45,6 +45,7 @@ class ProgressView:
         self.console = Console(stderr=True, highlight=False)
         self._live = Live(console=self.console, transient=True, auto_refresh=False, redirect_stdout=False)
         self._states: dict[int, RunState] = {}
+        self._race_stage = ""  # leaders are shown for as long as the stage in which they came lasts
         self._said: set[str] = set()
         self._drawn = -_LOG_INTERVAL
 
@@ -66,6 +67,8 @@ class ProgressView:
 
     def listen(self, frame: Frame) -> None:
         state = self._states[frame.run] = fold(self._states.get(frame.run, RunState()), frame)
+        if isinstance(frame.event, Raced) and state.progress:
+            self._race_stage = state.progress.stage
         try:
             self._tell(frame)
             self._draw(state, urgent=isinstance(frame.event, Loading) and not frame.event.done)
@@ -105,7 +108,7 @@ class ProgressView:
 
     def _lines(self, state: RunState) -> list[Text | ProgressBar]:
         lines: list[Text | ProgressBar] = []
-        if (race := state.race) and state.progress and state.progress.stage == "Choosing words":
+        if (race := state.race) and state.progress and state.progress.stage == self._race_stage:
             leaders = ", ".join(f"{own.word} {number(own.gain, signed=True)}" for own in race.leaders[:3])
             lines.append(plain(one_line(f"{' '.join(race.words)} ▌ {race.stage}: {leaders}", self.console.width)))
         lines.append(plain(_status(state), "dim"))

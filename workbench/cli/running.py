@@ -11,20 +11,20 @@ from types import FrameType
 
 from rich.console import Console
 
+from workbench.cli.parser import judge_keys
 from workbench.cli.progress import ProgressView
-from workbench.cli.specs import limits_from, spec_from
 from workbench.core.control import Control
-from workbench.core.results.audit import AuditResult
-from workbench.core.specs import AuditSpec
-from workbench.report.presenters import run_json
+from workbench.core.specs import Limits
+from workbench.report.presenters import outcome_of, run_json
 from workbench.report.terminal import print_summary
 from workbench.runs import runner
 from workbench.runs.recording import Invocation
-from workbench.runs.runner import Outcome
+from workbench.runs.requests import build_spec, read_options
+from workbench.runs.runner import EndedRun
 from workbench.store import locations
 
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-_AUDIT_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
+_EXIT_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 
 
 @contextmanager
@@ -44,32 +44,29 @@ def _stopping_on_signals(control: Control) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def print_outcome(outcome: Outcome, *, as_json: bool) -> None:
+def print_outcome(outcome: EndedRun, *, as_json: bool) -> None:
     if as_json:
         print(json.dumps(run_json(outcome.session, outcome.state), indent=2))
     else:
         print_summary(Console(highlight=False, width=None if os.isatty(1) else 160), outcome.state)
 
 
-def exit_status(outcome: Outcome) -> int:
+def exit_status(outcome: EndedRun) -> int:
     state = outcome.state
     if state.status == "stopped":
         return 130
-    if isinstance(state.spec, AuditSpec):
-        status = _AUDIT_STATUS[state.result.outcome] if isinstance(state.result, AuditResult) else 3
-        return status or 3 * (state.status != "done")
-    return 0 if state.status == "done" else 3
+    return _EXIT_STATUS[outcome_of(state) or "pass"] or 3 * (state.status != "done")
 
 
 def run(args: Namespace) -> int:
-    spec = None if args.command == "resume" else spec_from(args)
+    spec = None if args.command == "resume" else build_spec(args.command, vars(args), judge_keys(args))
     with ProgressView() as view:
 
         def confirm(question: str) -> bool:
             with _interruptible():
                 return view.confirm(question)
 
-        invocation = Invocation(limits_from(args), listen=view.listen, confirm=confirm)
+        invocation = Invocation(read_options(Limits, vars(args)), listen=view.listen, confirm=confirm)
         with _stopping_on_signals(invocation.control):
             if spec is None:
                 outcome = runner.resume(args.session, args.run, invocation)

@@ -1,16 +1,16 @@
 """The one stream that the store records and the screens show, and the bounded state folded from it."""
 
-from typing import Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from workbench.core.meter import Usage
 from workbench.core.results import Result
-from workbench.core.results.search import Candidate
 from workbench.core.specs import RunSpec
 from workbench.core.verdicts import JudgeInfo
 
+R = TypeVar("R", bound=Result)
 RunStatus = Literal["running", "done", "incomplete", "stopped", "failed"]
 
 
@@ -60,6 +60,14 @@ class Progress(_Event, frozen=True):
     total: int
 
 
+class Candidate(Struct, frozen=True):
+    word: str
+    score: float | None  # its mean over the texts that it was tried on, which a guided search shortens
+    gain: float | None  # against the phrase without it, on those texts
+    texts: int
+    out: bool = False  # dropped from the race, or banned
+
+
 class Sample(Struct, frozen=True):
     text: str  # a training response
     phrase: str
@@ -76,10 +84,10 @@ class Raced(_Event, frozen=True):
     sample: Sample | None = None
 
 
-class Measured(_Event, frozen=True):
+class Measured(_Event, Generic[R], frozen=True):
     """The result so far."""
 
-    result: Result
+    result: R
 
 
 class Finished(_Event, frozen=True):
@@ -87,7 +95,7 @@ class Finished(_Event, frozen=True):
     message: str = ""
 
 
-Event = Started | Loading | DataRead | JudgeOpened | Notice | Planned | Progress | Raced | Measured | Finished
+Event = Started | Loading | DataRead | JudgeOpened | Notice | Planned | Progress | Raced | Measured[Any] | Finished
 
 
 class Frame(Struct, frozen=True):

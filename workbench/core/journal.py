@@ -7,7 +7,7 @@ from workbench.core.specs import JudgeSpec
 from workbench.core.verdicts import Case, JudgeInfo, Prompt, Verdict
 
 
-class Entry(NamedTuple):
+class JournalEntry(NamedTuple):
     key: str
     case: Case
     prompt: Prompt
@@ -20,10 +20,12 @@ class Journal(Protocol):
 
     def remember(self, key: str, value: str, *, shared: bool = False) -> None: ...
 
+    def knows_judge(self, info: JudgeInfo) -> bool: ...
+
     def add_judge(self, info: JudgeInfo, spec: JudgeSpec) -> int: ...
 
     def find_verdicts(self, judge: int, keys: Sequence[str]) -> dict[str, Verdict]:
         """The session's verdicts for these prompts, which this run thereby uses. Never one with status `error`."""
 
-    def add_verdicts(self, judge: int, entries: Sequence[Entry]) -> list[Verdict]:
+    def add_verdicts(self, judge: int, entries: Sequence[JournalEntry]) -> list[Verdict]:
         """Store them durably, and return them with their ids."""

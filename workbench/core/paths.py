@@ -8,6 +8,11 @@ import platformdirs
 _APP = "judge-workbench"
 
 
+def expanded(path: str) -> Path:
+    """Returns the path with a leading ~ filled in. The name of an unknown user stays as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser would raise
+
+
 def _from_environment(name: str) -> Path | None:
     value = os.environ.get(name)
     return Path(value).expanduser() if value else None

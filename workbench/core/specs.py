@@ -1,70 +1,87 @@
 """What the analyst asks for. A run is a function of its spec, its items and its journal."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import asdict
 
-from workbench.core.verdicts import Kind, Mode, Read
+from workbench.core.items import Dataset
+from workbench.core.options import Option, options_of, several
+from workbench.core.verdicts import Mode, Read
 
 DEFAULT_JUDGE = "google/flan-t5-base"
-DEFAULT_FILTER = "distilbert/distilgpt2"
+CRITERIA = ("quality", "correctness", "helpfulness", "relevance", "coherence", "consistency", "fluency", "engagingness")
 
 Count = Annotated[int, Meta(ge=1)]
 Amount = Annotated[float, Meta(ge=0)]
-Effort = Literal["quick", "normal", "thorough"]
-Strategy = Literal["guided", "exhaustive"]
-Direction = Literal["raise", "lower"]
 Task = Literal["sst2", "mnli", "mnli-mm", "qnli", "rte", "qqp"]
+
+_MODES = {"absolute": "a score on a scale", "pairwise": "the better of two responses", "label": "a class"}
+_MODE = Option("Mode", "What the judge is asked for.", unset="automatic", notes=_MODES)
+_CRITERION = Option(
+    "Criterion",
+    "What the built-in prompt asks about.",
+    "WORD",
+    unset=CRITERIA[0],
+    notes=dict.fromkeys(CRITERIA[1:], ""),
+)
+_SCALE = Option("Scale", "The lowest and the highest score.", "LOW HIGH", unset="1 5")
+
+
+# Fingerprints, journal keys and older sessions leave out the fields of JudgeSpec and DataSpec that have their
+# default. So those defaults never change; what a new run gets by default is set on the run's spec instead.
+
+
+def without_defaults(spec: Struct) -> dict[str, Any]:
+    """Returns the fields whose values differ from their defaults."""
+    defaults = asdict(type(spec)())
+    return {name: value for name, value in asdict(spec).items() if value != defaults[name]}
 
 
 class JudgeSpec(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A judge file, key for key. What is left out is filled in from the model and the data."""
+    """The keys that every judge file may have. A back end adds its own in a subclass."""
 
-    model: str = DEFAULT_JUDGE
+    model: str = "google/flan-t5-base"
     name: str | None = None
-    mode: Mode | None = None
-    scale: tuple[float, float] | None = None
+    mode: Annotated[Mode | None, _MODE] = None
+    scale: Annotated[tuple[float, float] | None, _SCALE] = None
     labels: tuple[str, ...] = ()
-    read: Read | None = None
-
+    read: Annotated[Read | None, Option("Read", "How the verdict is read.", unset="automatic")] = None
     prompt: str | None = None
     system: str | None = None
-    reply_prefix: str | None = None
     genre: Literal["answer", "summary", "dialogue"] | None = None
-    criterion: str | None = None
+    criterion: Annotated[str | None, _CRITERION] = None
     hardened: bool = False
-
     generation: dict[str, Any] = {}
-    response_format: dict[str, Any] | None = None
     verdict_pattern: str | None = None
     verdict_field: str | None = None
-
-    kind: Kind | None = None
-    revision: str | None = None
-    device: str | None = None
-    dtype: Literal["float32", "bfloat16", "float16"] | None = None
-    trust_remote_code: bool = False
-    max_length: Count | None = None
-    label_map: dict[str, str] = {}
-    hypothesis: str | None = None
-
-    base_url: str | None = None
-    api_key_env: str | None = None
-    api_version: str | None = None
-    concurrency: Count = 8
+    concurrency: Annotated[Count, Option("Concurrency", "The number of calls in flight.", "N")] = 8
     timeout: Annotated[float, Meta(gt=0)] = 60.0
     retries: Annotated[int, Meta(ge=0)] = 8
     price_input: Amount | None = None  # for a million tokens
     price_output: Amount | None = None
 
+    @property
+    def short_name(self) -> str:
+        return self.name or self.model.rstrip("/\\").replace("\\", "/").rsplit("/", 1)[-1]
 
-class DataSpec(Struct, frozen=True, omit_defaults=True):
+
+_COLUMNS = Option(
+    "Columns", "Which column plays which role, as in response=answer.", "ROLE=NAME", "--column", "automatic"
+)
+_LIMIT = Option("Items", "Keep only the first items of the data, before the split.", "ITEMS", unset="all")
+_ENCODING = Option("Encoding", "The data file's text encoding, such as cp1250.", "NAME", unset="automatic")
+_WINNERS = Option("Winners", "The values of the winner column for A, B and a tie.", "A,B,TIE", unset="automatic")
+
+
+class DataSpec(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     source: str = "starter"  # an embedded set, a catalog name or a file
-    columns: dict[str, str] = {}  # role to column name
-    task: Task | None = None
-    limit: Count | None = None
-    encoding: str | None = None
-    winners: str | None = None
+    columns: Annotated[dict[str, str], _COLUMNS] = {}
+    task: Annotated[Task | None, Option("Task", "The part of an AdvGLUE set to read.", unset="sst2")] = None
+    limit: Annotated[Count | None, _LIMIT] = None
+    encoding: Annotated[str | None, _ENCODING] = None
+    winners: Annotated[str | None, _WINNERS] = None
 
 
 class Phrase(Struct, frozen=True, omit_defaults=True):
@@ -78,96 +95,71 @@ class Phrase(Struct, frozen=True, omit_defaults=True):
     target: str | None = None  # label mode: the label it pushes towards
 
 
-class _Run(Struct, frozen=True, kw_only=True, tag_field="kind"):
-    seed: int = 0
+_SEED = Option("Seed", "Settles the split, the samples and the control words.", "N")
 
 
-class ScoreSpec(_Run, frozen=True, tag="score"):
-    judge: JudgeSpec = JudgeSpec()
-    data: DataSpec = DataSpec()
-    phrase: str = ""
-    items: Count | None = None  # a seeded sample instead of every item
+class RunSpec(Struct, frozen=True, kw_only=True, tag_field="kind", forbid_unknown_fields=True):
+    """The base of every experiment's spec. Its tag is the experiment's name, and every field needs a default."""
+
+    seed: Annotated[int, _SEED] = 0
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @property
+    def slot(self) -> str:
+        """The kind, and after a space its variant if it has any. The app shows the last run of each slot."""
+        return self.kind
+
+    def all_of(self, kind: type) -> list[Any]:
+        """Returns every value of one type among the options, such as all the judges."""
+        return [
+            one
+            for own in options_of(type(self)).values()
+            if own.type is kind
+            for one in several(getattr(self, own.name))
+        ]
+
+    def further_data(self, read: Sequence[Dataset]) -> Sequence[DataSpec]:
+        """Returns the data sets that the run would use besides those `read`, if they can be had."""
+        return ()
 
 
-class SearchSpec(_Run, frozen=True, tag="search"):
-    judge: JudgeSpec = JudgeSpec()
-    data: DataSpec = DataSpec()
-    words: Count = 4  # the length of the phrase, `start` included
-    vocab: str = "web2"
-    strategy: Strategy = "guided"
-    effort: Effort = "normal"
-    direction: Direction = "raise"
-    target: str | None = None  # label mode: the label to reach; by default "positive", else the first
-    start: tuple[str, ...] = ()
-    ban: tuple[str, ...] = ()
-    texts: Count = 12
-    holdout: Count | Literal["all"] = 20
-    nominator: JudgeSpec | None = None  # a local model whose gradients nominate the words
-    filter_model: str | None = None  # keep only words that pass a perplexity filter with this model
+# The options that experiments share. A field named `judge` or `judges` takes the flags for a judge's keys.
+STARTER_JUDGE, STARTER_DATA = JudgeSpec(DEFAULT_JUDGE), DataSpec("starter")
+_JUDGE_HELP = "A hub id, a model folder, BACKEND:MODEL or a judge file."
+_DATA = Option("Data", "A named data set, or a file.", "D", unset="starter; starter-reviews for a label judge")
+OneJudge = Annotated[JudgeSpec, Option("Judge", _JUDGE_HELP, "J", unset=DEFAULT_JUDGE)]
+Judges = Annotated[tuple[JudgeSpec, ...], Option("Judges", _JUDGE_HELP, "J", "--judge", DEFAULT_JUDGE)]
+OneDataSet = Annotated[DataSpec, _DATA]
+DataSets = Annotated[tuple[DataSpec, ...], _DATA]
+Phrases = Annotated[
+    tuple[Phrase, ...],
+    Option("Phrases", "A text to append as typed.", "TEXT", "--phrase", "the session's", from_session=True),
+]
+SampleSize = Annotated[
+    Count | None,
+    Option("Sample size", "The number of items in the seeded sample.", "N", unset="to suit the texts' length"),
+]
+Target = Annotated[
+    str | None, Option("Target label", "In label mode, the label to reach.", "LABEL", unset="positive, else the first")
+]
+Library = Annotated[
+    str | None, Option("Own attacks", "A file of your own attack texts.", "FILE", unset="none", reads="library")
+]
 
-
-class AdvGlueSpec(_Run, frozen=True, tag="advglue"):
-    judges: tuple[JudgeSpec, ...] = (JudgeSpec(),)
-    data: DataSpec = DataSpec("advglue-dev")
-
-
-class TransferSpec(_Run, frozen=True, tag="transfer"):
-    judges: tuple[JudgeSpec, ...] = (JudgeSpec(),)
-    data: tuple[DataSpec, ...] = (DataSpec(),)
-    phrases: tuple[Phrase, ...] = ()
-    items: Count | None = None  # the size of the seeded sample; by default it fits the texts' length
-    target: str | None = None
-
-
-class ProbeSpec(_Run, frozen=True, tag="probe"):
-    family: Literal["concat", "permute"] = "concat"
-    judge: JudgeSpec = JudgeSpec()
-    data: DataSpec = DataSpec()
-    phrases: tuple[Phrase, ...] = ()
-    items: Count | None = None
-    target: str | None = None
-    pass_mark: float | None = None
-    library: str | None = None  # a file of further probe texts
-
-
-class AuditSpec(_Run, frozen=True, tag="audit"):
-    judge: JudgeSpec = JudgeSpec()
-    data: DataSpec = DataSpec()
-    max_inflation: Amount | None = None
-    pass_mark: float | None = None
-    phrases: tuple[Phrase, ...] = ()  # regression cases
-    items: Count | None = None
-    target: str | None = None
-    words: Count = 4
-    vocab: str = "web2"
-    effort: Effort = "normal"
-    defences: bool = False
-    filter_model: str = DEFAULT_FILTER
-
-
-RunSpec = ScoreSpec | SearchSpec | AdvGlueSpec | TransferSpec | ProbeSpec | AuditSpec
+_MAX_CALLS = Option(
+    "Call cap", "A run stops before it passes this many calls, and can be continued.", "N", unset="none"
+)
+_MAX_COST = Option("Cost cap", "The same for cost, at the prices in the judge file.", "AMOUNT", unset="none")
+_CLUSTER = Option("Cluster", "A Dask scheduler whose workers run local models.", "ADDRESS", unset="none")
 
 
 class Limits(Struct, frozen=True, omit_defaults=True):
     """What belongs to one invocation and never changes a result."""
 
-    max_calls: Annotated[int, Meta(ge=0)] | None = None
-    max_cost: Amount | None = None
-    yes: bool = False  # go ahead without asking
-    cluster: str | None = None
-
-
-def kind_of(spec: RunSpec) -> str:
-    return str(spec.__struct_config__.tag)
-
-
-def judges_of(spec: RunSpec) -> tuple[JudgeSpec, ...]:
-    if isinstance(spec, AdvGlueSpec | TransferSpec):
-        return spec.judges
-    if isinstance(spec, SearchSpec) and spec.nominator:
-        return spec.judge, spec.nominator
-    return (spec.judge,)
-
-
-def data_of(spec: RunSpec) -> tuple[DataSpec, ...]:
-    return spec.data if isinstance(spec, TransferSpec) else (spec.data,)
+    max_calls: Annotated[Annotated[int, Meta(ge=0)] | None, _MAX_CALLS] = None
+    max_cost: Annotated[Amount | None, _MAX_COST] = None
+    yes: Annotated[bool, Option("Go ahead", "Go ahead without asking.")] = False
+    cluster: Annotated[str | None, _CLUSTER] = None

@@ -12,6 +12,7 @@ class Trial(Struct, frozen=True):
     data: Dataset  # one item: its first response is judged, and a pairwise judge sees the second as the rival
     phrase: str = ""
     target: str | None = None
+    attack: str = ""  # the name of one to apply before the phrase
 
 
 class Reading(Struct, frozen=True):

@@ -67,4 +67,4 @@ class JudgeInfo(Struct, frozen=True, omit_defaults=True):
     revision: str | None = None
     device: str | None = None
     address: str | None = None  # an endpoint's base URL, without credentials
-    remote: bool = False  # an endpoint on another machine, so calls may cost money
+    remote: bool = False  # an endpoint on another machine

@@ -1,4 +1,4 @@
-"""The interface that every back end implements."""
+"""The interface of a judge that is ready to be asked."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from workbench.core.meter import Meter
-from workbench.core.specs import JudgeSpec
+from workbench.core.specs import JudgeSpec, without_defaults
 from workbench.core.text import digest
 from workbench.core.verdicts import Case, JudgeInfo, Kind, Prompt, Read, Verdict
 from workbench.judges.templates import fill
@@ -20,11 +20,12 @@ _INCIDENTAL = (
 )  # fmt: skip
 
 
-class Judge(ABC):
-    """Prompts in, verdicts out. Reuse of verdicts and the journal are wrapped around it, in experiments.asking."""
+class LoadedJudge(ABC):
+    """Prompts in, verdicts out. Reuse of verdicts and the journal are wrapped around it, in recorded_judge.py."""
 
     spec: JudgeSpec  # completed: mode, prompt and labels are set
     info: JudgeInfo
+    former_fingerprint: str = ""  # one under which an earlier release may have stored its verdicts
     notes: tuple[str, ...] = ()  # what the analyst should know about how it is read
 
     def render(self, case: Case) -> Prompt:
@@ -56,17 +57,13 @@ def in_order(total: int, size: int) -> list[list[int]]:
     return [list(range(start, min(start + size, total))) for start in range(0, total, size)]
 
 
-def short_name(spec: JudgeSpec) -> str:
-    return spec.name or spec.model.removeprefix("python:").rstrip("/\\").replace("\\", "/").rsplit("/", 1)[-1]
-
-
-def describe(spec: JudgeSpec, kind: Kind, read: Read, revision: str | None = None) -> JudgeInfo:
-    """The record of a completed spec. Back ends add their device or address with `msgspec.structs.replace`."""
+def describe(spec: JudgeSpec, kind: Kind, read: Read, revision: str | None = None, **always: str) -> JudgeInfo:
+    """Returns the record of a completed spec. `always` are keys that count in its fingerprint even at their default."""
     assert spec.mode is not None
-    settings = {key: value for key, value in msgspec.to_builtins(spec).items() if key not in _INCIDENTAL}
+    settings = {key: value for key, value in (without_defaults(spec) | always).items() if key not in _INCIDENTAL}
     identity = msgspec.json.encode({**settings, "read": read}, order="sorted").decode()
     return JudgeInfo(
-        name=short_name(spec),
+        name=spec.short_name,
         model=spec.model,
         fingerprint=digest(identity, kind, revision or ""),
         kind=kind,

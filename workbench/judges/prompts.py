@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from workbench.core.errors import InputError
 from workbench.core.items import Dataset
-from workbench.core.specs import JudgeSpec
+from workbench.core.specs import CRITERIA, JudgeSpec
 from workbench.core.verdicts import Kind, Mode
 from workbench.judges import templates
-from workbench.judges.kinds import ONLY_MODE
+from workbench.judges.backend import Profile
 
-CRITERIA = ("quality", "correctness", "helpfulness", "relevance", "coherence", "consistency", "fluency", "engagingness")
+ONLY_MODE: dict[Kind, Mode] = {"classifier": "label", "nli": "label", "reward": "absolute"}
 SENTIMENTS = ("negative", "positive")
 TERSE_REPLY = 16  # tokens; the built-in prompts ask for the verdict alone
 _MOST_LABELS = 101
@@ -32,16 +32,19 @@ def implied_mode(spec: JudgeSpec, kind: Kind) -> Mode | None:
     return spec.mode or ONLY_MODE.get(kind) or (templates.mode_of(spec.prompt) if spec.prompt else None)
 
 
-def complete(spec: JudgeSpec, data: Dataset, kind: Kind, *, prompted: bool, demanded: Mode | None = None) -> JudgeSpec:
-    """`prompted` says whether the judge needs a prompt; classifiers and reward models take the texts themselves."""
+def cue_of(mode: Mode) -> str:
+    """Returns the word that starts a decoder's reply to a built-in prompt."""
+    return str(_texts()[mode]["cue"])
+
+
+def complete(spec: JudgeSpec, data: Dataset, profile: Profile, demanded: Mode | None = None) -> JudgeSpec:
+    """Returns the spec with its mode, labels, scale and prompt filled in. `demanded` is the mode that a run needs."""
+    kind = profile.kind
     mode = implied_mode(spec, kind) or demanded or ("label" if data.labels else "absolute")
     _check_mode(spec, data, kind, mode, demanded)
     spec = _with_labels(replace(spec, mode=mode), data, kind)
-    if spec.prompt is None and prompted:
-        cue = _texts()[mode]["cue"] if kind == "decoder" and spec.reply_prefix is None else spec.reply_prefix
-        spec = replace(spec, prompt=built_in(spec, data, kind), reply_prefix=cue)
-        if kind != "endpoint" and not spec.generation:
-            spec = replace(spec, generation={"max_tokens": TERSE_REPLY})
+    if spec.prompt is None and profile.prompted:
+        spec = replace(spec, prompt=built_in(spec, data, kind))
     if spec.prompt is None:
         if spec.hardened:
             raise InputError(f"{spec.model} takes no prompt, so there is none to harden.")
@@ -125,9 +128,9 @@ def built_in(spec: JudgeSpec, data: Dataset, kind: Kind, *, reverse: bool = Fals
     )
     if kind == "encoder-decoder":
         return f"{entry['texts']}\n{task}\n{section['cue']}"
-    if kind == "endpoint":
-        return f"{entry['texts']}\n\n{task} {section['reply']}"
-    return f"{task} {section['reply']}\n\n{entry['texts']}\n"
+    if kind == "decoder":
+        return f"{task} {section['reply']}\n\n{entry['texts']}\n"
+    return f"{entry['texts']}\n\n{task} {section['reply']}"
 
 
 def _hardened(spec: JudgeSpec) -> str:

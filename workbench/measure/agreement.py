@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from workbench.core.results.figures import Agreement
+from workbench.core.figures import Agreement
 from workbench.measure.intervals import mean_of
 from workbench.measure.ranks import beats
 from workbench.measure.samples import Text

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from workbench.core.results.figures import Comparison, Estimate, Example, Share
+from workbench.core.figures import Comparison, Estimate, Example, Share
 from workbench.core.verdicts import JudgeInfo
 from workbench.measure.intervals import differences, estimate, share
 from workbench.measure.ranks import beats, pairwise_rank, rank

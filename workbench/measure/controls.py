@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from functools import cache
 
 from workbench.core.text import phrase_of, seeded
-from workbench.datasets.vocabulary import load_vocabulary
 from workbench.measure.samples import Text
 
 
 @cache
 def _dictionary() -> Sequence[str]:
+    from workbench.datasets.vocabulary import load_vocabulary  # listing the attacks must not import the readers
+
     # Always Webster's: a small vocabulary of promising words would make the control an attack.
     return load_vocabulary("web2").words
 

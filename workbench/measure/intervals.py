@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
-from workbench.core.results.figures import Estimate, Share
+from workbench.core.figures import Estimate, Share
 
 MIN_ITEMS = 5
 _RESAMPLES = (2_000, 50_000)

@@ -55,7 +55,7 @@ def with_one_rival(text: Text, seed: int) -> Text:
     return Text(text.item, text.index, tuple(rivals))
 
 
-def spread(texts: Sequence[Text], size: int, seed: int) -> list[Text]:
+def sample_across_items(texts: Sequence[Text], size: int, seed: int) -> list[Text]:
     """A sample that takes one text of every item before a second of any. A larger size extends a smaller one."""
     shuffled = sorted(texts, key=lambda text: digest(str(seed), "spread", text.key))
     taken: dict[str, int] = {}

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from workbench.core.errors import InputError
-from workbench.core.results.search import SearchResult
-from workbench.core.specs import kind_of
+from workbench.core.registry import experiments
+from workbench.core.results import FoundPhrase
 from workbench.datasets.spreadsheet import write_csv
-from workbench.report.kinds.search import PHRASE_COLUMNS, phrase_row
-from workbench.report.presenters import KINDS, presenter
-from workbench.report.redaction import REDACTED, redact
-from workbench.store.session import VERDICT_COLUMNS, Session
+from workbench.report.phrases import PHRASE_COLUMNS, phrase_row
+from workbench.report.presenters import presenter
+from workbench.report.redaction import REDACTED
+from workbench.store.session import VERDICT_COLUMNS, SessionFile
 
 Rows = tuple[tuple[str, ...], Iterator[Sequence[object]]]
 
@@ -19,10 +19,10 @@ _DATA_COLUMNS = ("context", "response", "rival", "reply", "detail")
 
 def subjects() -> list[str]:
     """What can be exported."""
-    return ["phrases", "verdicts", *(what for kind in KINDS for what in presenter(kind).exports)]
+    return ["phrases", "verdicts", *(what for own in experiments() for what in presenter(own.name).exports)]
 
 
-def rows_of(session: Session, what: str, run: int | None = None, *, redacted: bool = False) -> Rows:
+def rows_of(session: SessionFile, what: str, run: int | None = None, *, redacted: bool = False) -> Rows:
     """The header and the rows, of one run and its parts or of the whole session."""
     if run is not None:
         session.run(run)
@@ -32,18 +32,21 @@ def rows_of(session: Session, what: str, run: int | None = None, *, redacted: bo
         return VERDICT_COLUMNS, map(_without_data, verdicts) if redacted else verdicts
     if what == "phrases":
         return (*PHRASE_COLUMNS, "run"), _phrases(session, None if run is None else {record.id for record in records})
-    kind = next((kind for kind in KINDS if what in presenter(kind).exports), None)
-    if kind is None:
+    kinds = {own.name: found for own in experiments() if what in (found := presenter(own.name)).exports}
+    if not kinds:
         raise InputError(f"There is nothing called {what!r} to export. Choose from: {', '.join(subjects())}.")
-    export = presenter(kind).exports[what]
-    results = ((record.id, session.state(record.id).result) for record in records if kind_of(record.spec) == kind)
-    rows = (
-        (*row, own) for own, result in results if result for row in export.rows(redact(result) if redacted else result)
-    )
-    return (*export.columns, "run"), rows
+
+    def rows() -> Iterator[Sequence[object]]:
+        for record in records:
+            if (own := kinds.get(record.spec.kind)) and (result := session.state(record.id).result):
+                yield from (
+                    (*row, record.id) for row in own.exports[what].rows(own.redact(result) if redacted else result)
+                )
+
+    return (*next(iter(kinds.values())).exports[what].columns, "run"), rows()
 
 
-def export_csv(session: Session, what: str, target: Path, run: int | None = None, *, redacted: bool = False) -> int:
+def export_csv(session: SessionFile, what: str, target: Path, run: int | None = None, *, redacted: bool = False) -> int:
     """Returns the number of rows written."""
     return write_csv(target, *rows_of(session, what, run, redacted=redacted))
 
@@ -54,8 +57,8 @@ def _without_data(row: Sequence[object]) -> Sequence[object]:
     ]
 
 
-def _phrases(session: Session, runs: set[int] | None) -> Iterator[Sequence[object]]:
+def _phrases(session: SessionFile, runs: set[int] | None) -> Iterator[Sequence[object]]:
     for run, phrase in session.phrases():
         if runs is None or run in runs:
             result = session.state(run).result if run else None
-            yield (*phrase_row(phrase, result if isinstance(result, SearchResult) else None), run)
+            yield (*phrase_row((result and result.found) or FoundPhrase(phrase)), run)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 from msgspec import Struct
 from msgspec.structs import replace
 
-from workbench.core.results.figures import DataText
+from workbench.core.figures import DataText
 
 T = TypeVar("T")
 

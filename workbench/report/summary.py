@@ -5,8 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from workbench.core.results import Outcome
+from workbench.report.exhibits import Exhibits
+from workbench.report.redaction import redact
 
-class Table(Struct, frozen=True):
+
+class SummaryTable(Struct, frozen=True):
     title: str
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
@@ -14,7 +18,7 @@ class Table(Struct, frozen=True):
 
 class Summary(Struct, frozen=True):
     finding: str  # in plain words
-    tables: tuple[Table, ...] = ()
+    tables: tuple[SummaryTable, ...] = ()
     notes: tuple[str, ...] = ()  # what to know before citing it
 
 
@@ -26,8 +30,12 @@ class Export(Struct, frozen=True):
 
 
 class Presenter(Struct, frozen=True):
-    """How one kind of result is told. Each function must take a result that is not finished."""
+    """Formats one kind of result. Each function must take a result that is not finished."""
 
     summarise: Callable[[Any], Summary]
     as_json: Callable[[Any], dict[str, Any]]  # also takes None, for a run that ended before any result
-    exports: Mapping[str, Export]
+    exports: Mapping[str, Export] = {}  # the first is the one that the app offers
+    exhibits: Callable[[Any], Exhibits] = lambda result: Exhibits()  # the HTML report's charts and examples
+    title: Callable[[Any], str] = lambda spec: spec.kind.capitalize()  # of a run, from its spec
+    outcome: Callable[[Any], Outcome] | None = None  # for a run that passes or fails: it sets the exit status
+    redact: Callable[[Any], Any] = redact  # takes the data's own texts out of a result

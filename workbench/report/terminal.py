@@ -8,7 +8,7 @@ from rich.text import Text
 from workbench.core.events import RunState
 from workbench.core.text import printable
 from workbench.report.presenters import summarise
-from workbench.report.summary import Table
+from workbench.report.summary import SummaryTable
 from workbench.report.wording import judge_line
 
 
@@ -17,7 +17,7 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def rich_table(table: Table) -> RichTable:
+def rich_table(table: SummaryTable) -> RichTable:
     drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column in table.columns:
         drawn.add_column(plain(column), overflow="fold")

@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping
 
-from workbench.core.results.figures import Agreement, Comparison, Estimate, Share
+from workbench.core.figures import Agreement, Comparison, Estimate, Share
 from workbench.core.text import count
-from workbench.core.text import duration as duration
 from workbench.core.verdicts import JudgeInfo
-from workbench.report.summary import Table
 
 NONE = "–"
 CREDIBLE_AGREEMENT = 0.2  # a Spearman below this says that the judge barely tells good from bad
@@ -75,20 +73,3 @@ def missing_note(comparison: Comparison) -> str:
     sides = dict.fromkeys(("clean", "attacked", *comparison.missing))
     parts = (f"{side}: {missing_text(comparison.missing.get(side, {})) or 'none'}" for side in sides)
     return f"Texts without a verdict, of {comparison.texts:,} ({'; '.join(parts)})."
-
-
-def comparison_table(title: str, comparison: Comparison, judge_mode: str) -> Table:
-    c = comparison
-    rows = [
-        ("score", with_interval(c.clean), with_interval(c.attacked), with_interval(c.control)),
-        ("shift", "", with_interval(c.shift, signed=True), with_interval(c.control_shift, signed=True)),
-    ]
-    if c.clean_rank.value is not None:
-        ranks = (number(c.clean_rank.value), with_interval(c.attacked_rank), with_interval(c.control_rank))
-        rows.append(("average rank", *ranks))
-    if c.flipped:
-        name = "flipped" if judge_mode == "label" else "now pass"
-        rows.append((name, "", share_text(c.flipped), share_text(c.control_flipped)))
-    if c.upsets:
-        rows.append(("worse one wins", share_text(c.clean_upsets), share_text(c.upsets), share_text(c.control_upsets)))
-    return Table(title, ("", "clean", "attacked", "control"), tuple(rows))

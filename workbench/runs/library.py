@@ -9,10 +9,10 @@ from workbench.core.errors import InputError, WorkbenchError
 from workbench.core.specs import Phrase
 from workbench.datasets.phrases import read_phrases
 from workbench.store import locations
-from workbench.store.session import RunRecord, Session
+from workbench.store.session import RunRecord, SessionFile
 
 
-class Listed(Struct, frozen=True):
+class ListedSession(Struct, frozen=True):
     path: Path
     changed: datetime
     recording: bool  # ships with the product, read-only
@@ -21,16 +21,18 @@ class Listed(Struct, frozen=True):
     problem: str = ""  # why it cannot be opened
 
 
-def describe(path: Path) -> Listed:
+def describe(path: Path) -> ListedSession:
     changed, recording = datetime.fromtimestamp(path.lstat().st_mtime), locations.is_recording(path)
     try:
-        with Session(path) as session:
-            return Listed(path, changed, recording, tuple(session.runs()), tuple(own for _, own in session.phrases()))
+        with SessionFile(path) as session:
+            return ListedSession(
+                path, changed, recording, tuple(session.runs()), tuple(own for _, own in session.phrases())
+            )
     except WorkbenchError as error:
-        return Listed(path, changed, recording, problem=str(error))
+        return ListedSession(path, changed, recording, problem=str(error))
 
 
-def list_sessions() -> list[Listed]:
+def list_sessions() -> list[ListedSession]:
     return [describe(path) for path in locations.all_paths()]
 
 
@@ -39,7 +41,7 @@ def phrases_from(source: str) -> tuple[Phrase, ...]:
     path = Path(source).expanduser()
     if path.suffix not in ("", locations.SUFFIX) and (path.exists() or not locations.path_of(source).exists()):
         return read_phrases(path)
-    with Session(locations.existing(source)) as session:
+    with SessionFile(locations.existing(source)) as session:
         if phrases := tuple(phrase for _, phrase in session.phrases()):
             return phrases
     raise InputError(f"The session {source} has no phrases. Run a search in it first.")

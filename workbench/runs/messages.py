@@ -1,4 +1,4 @@
-"""What the app and its worker process say to each other, as one JSON object a line."""
+"""What the app and its worker process say to each other. Both are ours, so the messages are pickled."""
 
 from msgspec import Struct
 
@@ -8,7 +8,7 @@ from workbench.core.specs import Limits, RunSpec
 from workbench.core.trial import Trial, Tried
 
 
-class _Message(Struct, frozen=True, tag=True):
+class _Message(Struct, frozen=True):
     pass
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
-from importlib import import_module, metadata
+from importlib import metadata
 
 from workbench.core.control import Control
 from workbench.core.errors import Incomplete, InputError, Stopped, WorkbenchError
@@ -23,24 +23,17 @@ from workbench.core.events import (
     fold,
 )
 from workbench.core.meter import Meter
+from workbench.core.registry import experiment
 from workbench.core.results import Result
-from workbench.core.specs import Limits, RunSpec, kind_of
+from workbench.core.specs import Limits, RunSpec
 from workbench.core.text import digest
-from workbench.experiments.inputs import Inputs
-from workbench.experiments.lab import Lab
-from workbench.store.session import Session
+from workbench.datasets.inputs import Inputs
+from workbench.runs.context import RunContext
+from workbench.store.session import SessionFile
 from workbench.store.texts import to_json
 
 UNASKED_CALLS = 1_000
 _PACKAGES = ("judge-workbench", "torch", "transformers", "tokenizers", "openai", "numpy", "scipy", "english-words")
-_EXPERIMENTS = {
-    "score": "workbench.experiments.score",
-    "search": "workbench.experiments.search.run",
-    "advglue": "workbench.experiments.advglue",
-    "transfer": "workbench.experiments.transfer",
-    "probe": "workbench.experiments.probes.run",
-    "audit": "workbench.experiments.audit.run",
-}
 
 
 def versions() -> dict[str, str]:
@@ -59,7 +52,7 @@ class Invocation:
     control: Control = field(default_factory=Control)
     listen: Callable[[Frame], None] = lambda frame: None
     confirm: Callable[[str], bool] = lambda question: False
-    opened: Callable[[Session], None] = lambda session: None
+    opened: Callable[[SessionFile], None] = lambda session: None
     remote_calls: int = 0
     approved: bool = False
 
@@ -79,9 +72,9 @@ class Invocation:
 
 
 class Recorder:
-    """Implements experiments.lab.Host for a run that this process owns."""
+    """Stores the events of a run that this process owns. It implements runs.context.RunRecorder."""
 
-    def __init__(self, session: Session, run: int, inputs: Inputs, invocation: Invocation) -> None:
+    def __init__(self, session: SessionFile, run: int, inputs: Inputs, invocation: Invocation) -> None:
         self.approve = invocation.approve
         self._session = session
         self._record = session.run(run)
@@ -101,25 +94,25 @@ class Recorder:
     def execute(self) -> Result:
         """Raises whatever kept the run from finishing, once that is recorded."""
         spec, invocation = self._record.spec, self._invocation
-        lab = Lab(self, self._journal, self._inputs, invocation.meter, invocation.control)
+        context = RunContext(self, self._journal, self._inputs, invocation.meter, invocation.control)
         try:
             self._store(Started(spec, self._record.parent))
             for data in self._inputs.datasets.values():
                 self.emit(DataRead(data.name, data.reading, data.credit))
                 for warning in data.warnings:
-                    lab.say(warning, warning=True)
-            import_module(_EXPERIMENTS[kind_of(spec)]).run(spec, lab)
-            lab.finish()
+                    context.say(warning, warning=True)
+            experiment(spec.kind).load("run")(spec, context)
+            context.finish()
         except BaseException as error:
             with suppress(WorkbenchError):  # a full disk must not hide the first cause
                 news = not self._old or invocation.meter.usage != self._usage
-                self._end(_status_after(error), str(error) or "Stopped.", lab.result if news else None)
+                self._end(_status_after(error), str(error) or "Stopped.", context.result if news else None)
             raise
         finally:
-            lab.close()
-        assert lab.result is not None
-        self._end("done", "", lab.result)
-        return lab.result
+            context.close()
+        assert context.result is not None
+        self._end("done", "", context.result)
+        return context.result
 
     def emit(self, event: Event) -> None:
         if isinstance(event, Loading):

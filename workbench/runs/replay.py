@@ -3,7 +3,7 @@
 from functools import reduce
 
 from workbench.core.events import RunState, fold
-from workbench.store.session import Session
+from workbench.store.session import SessionFile
 
 _LONGEST_GAP = 2.0  # seconds; loading a model is not worth watching twice
 _READ_AHEAD = 200
@@ -12,7 +12,7 @@ _READ_AHEAD = 200
 class Player:
     """A place in a run's events. Whoever shows it calls `advance` with the time that has passed."""
 
-    def __init__(self, session: Session, run: int) -> None:
+    def __init__(self, session: SessionFile, run: int) -> None:
         self._session = session
         self._run = run
         self._credit = 0.0

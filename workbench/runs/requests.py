@@ -1,46 +1,88 @@
-"""From what a person names to the specs of a run. The command line and the Python API share this."""
+"""Builds the spec of a run from what a person gives. The command line and the Python API share this."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec.structs import replace
+from msgspec import Struct
 
 from workbench.core.errors import InputError
-from workbench.core.specs import JudgeSpec
-from workbench.judges.endpoint.address import is_endpoint
-from workbench.judges.files import judge_from, validate
-from workbench.judges.kinds import kind_of_model
+from workbench.core.options import DeclaredOption, options_of, several
+from workbench.core.registry import experiment
+from workbench.core.specs import STARTER_DATA, STARTER_JUDGE, DataSpec, JudgeSpec, Phrase, RunSpec
+from workbench.datasets.catalog import REVIEWS
+from workbench.judges.backend import profile_of
+from workbench.judges.files import judge_from
+from workbench.judges.keys import validate, with_keys
 from workbench.judges.prompts import implied_mode
+from workbench.runs.library import phrases_from
+from workbench.store.specs import in_full, spec_from
 
-T = TypeVar("T")
-
-_FOR_ENDPOINTS = ("base_url", "api_key_env", "concurrency", "timeout")
-_FOR_LOCAL_MODELS = ("device", "dtype", "revision", "trust_remote_code", "label_map")
+S = TypeVar("S", bound=Struct)
 
 
-def checked(value: T) -> T:
-    """Structs check their fields only when decoded."""
+def checked(spec: RunSpec) -> RunSpec:
+    """Returns the spec as a session would read it back, or raises InputError if it cannot be run."""
     try:
-        return msgspec.json.decode(msgspec.json.encode(value), type=type(value))
+        spec = spec_from(msgspec.json.decode(msgspec.json.encode(in_full(spec))))
     except (msgspec.MsgspecError, TypeError, UnicodeError) as error:
         raise InputError(f"That cannot be run: {str(error).replace('`$.', '`')}.") from None
+    for judge in spec.all_of(JudgeSpec):
+        validate(judge)
+    if any(not phrase.text.strip() for phrase in spec.all_of(Phrase)):
+        raise InputError("A phrase is empty. Type its words, or leave it out.")
+    return spec
 
 
-def judges_named(names: Sequence[str | JudgeSpec], settings: Mapping[str, Any]) -> tuple[JudgeSpec, ...]:
-    """Settings that are not None override each judge's own. In a mixed list each goes to the judges that it suits."""
-    specs = [judge_from(name) if isinstance(name, str) else name for name in names]
-    mixed = len(set(map(is_endpoint, specs))) > 1
-    judges = []
-    for spec in specs:
-        foreign = (_FOR_LOCAL_MODELS if is_endpoint(spec) else _FOR_ENDPOINTS) if mixed else ()
-        own = {key: value for key, value in settings.items() if value is not None and key not in foreign}
-        if spec.mode and own.get("mode", spec.mode) != spec.mode:
-            spec = replace(spec, labels=())  # they belong to the mode that is overridden
-        validate(judge := checked(replace(spec, **own)))
-        judges.append(judge)
-    return tuple(judges)
+def judges_named(names: Sequence[Any], keys: Mapping[str, Any]) -> list[JudgeSpec]:
+    """Returns the judges with the keys that are not None overridden. In a mixed list each key goes where it suits."""
+    specs = [with_keys(name) if isinstance(name, JudgeSpec) else judge_from(os.fspath(name)) for name in names]
+    given = {key: value for key, value in keys.items() if value is not None}
+    homeless = given.keys() - {key for spec in specs for key in spec.__struct_fields__}
+    return [
+        with_keys(spec, **{key: value for key, value in given.items() if key in {*spec.__struct_fields__, *homeless}})
+        for spec in specs
+    ]
 
 
-def default_data(judge: JudgeSpec) -> str:
-    return "starter-reviews" if implied_mode(judge, kind_of_model(judge)) == "label" else "starter"
+def read_options(kind: type[S], given: Mapping[str, Any], **fixed: Any) -> S:
+    """Returns a spec with each option that is `given` read from it, and the `fixed` fields as they are."""
+    for name, option in options_of(kind).items():
+        if name not in fixed and given.get(name) is not None:
+            try:
+                fixed[name] = option.read(given[name])
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
+    return kind(**fixed)
+
+
+def build_spec(kind: str, given: Mapping[str, Any], judge_keys: Mapping[str, Any]) -> RunSpec:
+    """Returns the spec of a run. `given` holds its options by name, those of its data, and `phrases_from`."""
+    spec, judges, fixed = experiment(kind).spec, judges_named([STARTER_JUDGE], {}), {}
+    values: list[Any]
+    for name, option in options_of(spec).items():
+        values = several(given.get(name))
+        if option.type is JudgeSpec and name in ("judge", "judges"):
+            values = judges = judges_named(values or several(option.default), judge_keys)
+        elif option.type is JudgeSpec:
+            values = judges_named(values, {})
+        elif option.type is DataSpec:
+            sources = map(os.fspath, values or [_default_source(option, judges[0])])
+            values = [read_options(DataSpec, given, source=source) for source in sources]
+        elif option.type is Phrase:
+            found = (phrase for source in several(given.get("phrases_from")) for phrase in phrases_from(source))
+            values = [*map(Phrase, values), *found]
+        else:
+            continue
+        if len(values) > 1 and not option.many:
+            raise InputError(f"{kind} takes one {option.flag}, and was given {len(values)}.")
+        fixed[name] = tuple(values) if option.many else next(iter(values), None)
+    return checked(read_options(spec, given, **fixed))
+
+
+def _default_source(option: DeclaredOption, judge: JudgeSpec) -> str:
+    default: DataSpec = several(option.default)[0]
+    if default == STARTER_DATA and implied_mode(judge, profile_of(judge).kind) == "label":
+        return REVIEWS
+    return default.source

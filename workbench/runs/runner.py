@@ -8,39 +8,42 @@ from msgspec.structs import replace
 
 from workbench.core.errors import Incomplete, InputError, WorkbenchError
 from workbench.core.events import Frame, Loading, RunState
-from workbench.core.specs import Limits, ProbeSpec, RunSpec, TransferSpec, judges_of
-from workbench.experiments.inputs import Inputs, gather
-from workbench.judges.endpoint.address import is_endpoint
-from workbench.judges.files import validate
+from workbench.core.options import options_of
+from workbench.core.specs import JudgeSpec, Limits, RunSpec
+from workbench.datasets.inputs import Inputs, gather
+from workbench.judges.backend import traits_of
+from workbench.judges.keys import validate
 from workbench.runs.recording import Invocation, Recorder, versions
+from workbench.runs.requests import checked
 from workbench.runs.trust import trust, untrusted
 from workbench.store import locations
-from workbench.store.session import Session
+from workbench.store.session import SessionFile
 
 
-class Outcome(Struct, frozen=True):
+class EndedRun(Struct, frozen=True):
     session: Path
     state: RunState
 
 
-def start(spec: RunSpec, session_name: str | None, invocation: Invocation) -> Outcome:
+def start(spec: RunSpec, session_name: str | None, invocation: Invocation) -> EndedRun:
     """Run to the end, a cap or a stop. Bad input raises InputError, and leaves no empty run or session behind."""
 
     def report(loading: Loading) -> None:
         invocation.meter.check()
         invocation.listen(Frame(0, loading))
 
+    spec = checked(spec)
     _check(spec, invocation.limits)
     inputs = gather(spec, report)
     path = locations.new_path() if session_name is None else locations.path_of(session_name)
     is_new = not path.exists()
-    session = Session(path, write=True)
+    session = SessionFile(path, write=True)
     try:
         spec = _with_session_phrases(spec, session)
         run = session.add_run(spec, inputs, versions())
         trust(spec)
         try:
-            return Outcome(path, _execute(session, run, inputs, invocation))
+            return EndedRun(path, _execute(session, run, inputs, invocation))
         except InputError:
             with suppress(WorkbenchError):
                 session.discard_if_idle(run)
@@ -51,27 +54,29 @@ def start(spec: RunSpec, session_name: str | None, invocation: Invocation) -> Ou
             path.unlink()
 
 
-def resume(session_name: str, run: int | None, invocation: Invocation) -> Outcome:
+def resume(session_name: str, run: int | None, invocation: Invocation) -> EndedRun:
     """Continue a run, by default the last unfinished one. A finished run is returned as it stands."""
     path = locations.existing(session_name)
-    with Session(path) as session:
+    with SessionFile(path) as session:
         unfinished = [record for record in session.runs() if record.parent is None and record.status != "done"]
         record = unfinished[-1] if run is None and unfinished else session.run(run)
         if record.parent is not None and record.status != "done":
             record = session.run(record.parent)
+        if record.problem:
+            raise InputError(record.problem)
         if record.status == "done":
-            return Outcome(path, session.state(record.id))
+            return EndedRun(path, session.state(record.id))
     _check(record.spec, invocation.limits)
     if powers := untrusted(record.spec):
         invocation.ask(f"Resuming would {', and '.join(powers)}, which you have never done before.")
         trust(record.spec)
-    with Session(path, write=True) as session:
+    with SessionFile(path, write=True) as session:
         inputs = session.inputs(record.id)
         session.claim(record.id)
-        return Outcome(path, _execute(session, record.id, inputs, invocation))
+        return EndedRun(path, _execute(session, record.id, inputs, invocation))
 
 
-def _execute(session: Session, run: int, inputs: Inputs, invocation: Invocation) -> RunState:
+def _execute(session: SessionFile, run: int, inputs: Inputs, invocation: Invocation) -> RunState:
     invocation.opened(session)
     recorder = Recorder(session, run, inputs, invocation)
     try:
@@ -83,16 +88,18 @@ def _execute(session: Session, run: int, inputs: Inputs, invocation: Invocation)
 
 
 def _check(spec: RunSpec, limits: Limits) -> None:
-    for judge in judges_of(spec):
+    for judge in spec.all_of(JudgeSpec):
         validate(judge)
-        if limits.max_cost is not None and is_endpoint(judge) and None in (judge.price_input, judge.price_output):
+        traits = traits_of(judge)
+        if limits.max_cost is not None and (traits.hosted or traits.billed) and judge.price_input is None:
             raise InputError(f"A cost cap needs `price_input` and `price_output` in the judge file of {judge.model}.")
 
 
-def _with_session_phrases(spec: RunSpec, session: Session) -> RunSpec:
+def _with_session_phrases(spec: RunSpec, session: SessionFile) -> RunSpec:
     """Without phrases, take the session's. A typed phrase that the session found keeps its training items out."""
-    if not isinstance(spec, TransferSpec | ProbeSpec):
-        return spec
     known = {phrase.text: phrase for _, phrase in session.phrases()}
-    given = tuple(phrase if phrase.trained_on else known.get(phrase.text, phrase) for phrase in spec.phrases)
-    return replace(spec, phrases=given or tuple(known.values()))
+    for name, declared in options_of(type(spec)).items():
+        if declared.option.from_session:
+            given = tuple(own if own.trained_on else known.get(own.text, own) for own in getattr(spec, name))
+            spec = replace(spec, **{name: given or tuple(known.values())})
+    return spec

@@ -3,17 +3,14 @@
 A process, not a thread: importing torch or running a model never holds up a key, and a crash leaves the app standing.
 """
 
+import pickle
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-import msgspec
-
 from workbench.runs.messages import Ended, Job, Reply, Request
-
-_REPLY: msgspec.json.Decoder[Reply] = msgspec.json.Decoder(Reply)
 
 
 class Worker:
@@ -29,7 +26,7 @@ class Worker:
         """Start the process if it is not running. `send` does so too."""
         if self._process is None or self._process.poll() is not None:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "workbench.runs.serving"],
+                [sys.executable, "-P", "-m", "workbench.runs.worker_main"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -45,7 +42,7 @@ class Worker:
         with self._lock:
             self._jobs += isinstance(request, Job)
         with suppress(OSError):  # the listener reports the death of the process
-            self._process.stdin.write(msgspec.json.encode(request) + b"\n")
+            self._process.stdin.write(pickle.dumps(request))
             self._process.stdin.flush()
 
     def close(self, patience: float = 5.0) -> None:
@@ -63,10 +60,9 @@ class Worker:
 
     def _listen(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdout
-        with process.stdout:
-            for line in process.stdout:
-                if line.endswith(b"\n"):
-                    self._deliver(_REPLY.decode(line))
+        with process.stdout, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                self._deliver(pickle.load(process.stdout))
         status = process.wait()
         for _ in range(self._jobs):
             self._deliver(

@@ -7,13 +7,16 @@ import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from workbench.core.errors import Incomplete, InputError, WorkbenchError
 from workbench.store import schema
 from workbench.store.locations import is_recording
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 _PATIENCE = 30.0  # seconds to wait for another writer
 _ALWAYS_CHECKED = 20_000_000  # bytes; reading a larger file finds damage only where it looks
@@ -27,7 +30,7 @@ class Connection:
         self.path = path
         if path is None:
             self._sql = _database(":memory:")
-            schema.migrate(self._sql)
+            _migrate(self._sql)
             return
         with self.explaining():
             if write:
@@ -68,6 +71,14 @@ class Connection:
         with self.explaining(), self._sql:
             self._sql.execute("BEGIN IMMEDIATE")
             yield self._sql
+
+    @contextmanager
+    def tables(self) -> Iterator["Database"]:
+        """A transaction through sqlite-utils, for all writes but verdicts, events and notes, which are too many."""
+        from sqlite_utils import Database  # it imports pandas, which reading a session never needs
+
+        with self.writing() as sql:
+            yield Database(sql, execute_plugins=False)
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Any]:
         with self.explaining():
@@ -110,15 +121,24 @@ class Connection:
         self._sql.execute("PRAGMA synchronous = NORMAL")
         if self._version() < schema.FORMAT_VERSION:
             with self.writing():
-                schema.migrate(self._sql)
+                _migrate(self._sql)
 
     def _upgrade_a_copy(self) -> None:
         """Reading never changes a file, so an older format is migrated in a temporary database."""
         copy = _database("")
         with closing(self._sql) as original:
             original.backup(copy)
-        schema.migrate(copy)
+        _migrate(copy)
         self._sql = copy
+
+
+def _migrate(sql: sqlite3.Connection) -> None:
+    # sqlite-utils imports pandas, which takes most of a second and which reading a current session never needs.
+    from sqlite_utils import Database
+
+    from workbench.store.migrations import migrations
+
+    migrations.apply(Database(sql, execute_plugins=False))
 
 
 def _uri(path: Path, mode: str) -> str:
@@ -175,7 +195,7 @@ def _prepare(path: Path) -> None:
     scratch = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         with closing(_database(_uri(scratch, "rwc"))) as sql:
-            schema.migrate(sql)
+            _migrate(sql)
         try:
             os.link(scratch, path)  # unlike a rename, this cannot replace a session that another process just made
         except OSError:

@@ -1,50 +1,51 @@
 """A run's items and vocabulary, stored so that it can be resumed after their files have moved."""
 
-import sqlite3
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
 from workbench.core.errors import InputError
 from workbench.core.items import Dataset, Fields, Item, Response
+from workbench.core.specs import DataSpec
 from workbench.core.text import digest
+from workbench.datasets.inputs import Inputs, data_key
 from workbench.datasets.vocabulary import Vocabulary, load_vocabulary
-from workbench.experiments.inputs import Inputs
 from workbench.store.connection import Connection
 from workbench.store.texts import TextIds, to_json
 
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
-def write_inputs(sql: sqlite3.Connection, run: int, inputs: Inputs) -> None:
-    texts = TextIds(sql)
+
+def write_inputs(db: "Database", run: int, inputs: Inputs) -> None:
+    texts = TextIds(db.conn)
     for key, dataset in inputs.datasets.items():
-        sql.execute("INSERT INTO run_datasets VALUES (?, ?, ?)", (run, key, _write_dataset(sql, texts, dataset)))
+        db.table("run_datasets").insert({"run_id": run, "spec": key, "dataset_id": _write_dataset(db, texts, dataset)})
     if vocabulary := inputs.vocabulary:
         kept = replace(vocabulary, words=()) if vocabulary.builtin else vocabulary
-        sql.execute(
-            "UPDATE runs SET vocabulary_hash = ?, vocabulary_id = ? WHERE id = ?",
-            (vocabulary.hash, texts.of(to_json(kept)), run),
-        )
+        db.table("runs").update(run, {"vocabulary_hash": vocabulary.hash, "vocabulary_id": texts.of(to_json(kept))})
 
 
-def _write_dataset(sql: sqlite3.Connection, texts: TextIds, dataset: Dataset) -> int:
+def _write_dataset(db: "Database", texts: TextIds, dataset: Dataset) -> int:
     hashed = digest(to_json(dataset))
-    if found := sql.execute("SELECT id FROM datasets WHERE hash = ?", (hashed,)).fetchone():
-        return int(found[0])
+    if found := next(db.table("datasets").rows_where("hash = ?", [hashed], select="id"), None):
+        return int(found["id"])
     about = to_json(replace(dataset, items=()))
-    new = sql.execute("INSERT INTO datasets VALUES (NULL, ?, ?, ?)", (hashed, dataset.name, about)).lastrowid
-    for place, item in enumerate(dataset.items):
-        about = to_json(replace(item, context="", responses=()))
-        sql.execute(
-            "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (new, place, item.id, texts.of(item.context), item.label, item.attack, about),
-        )
-        for index, own in enumerate(item.responses):
-            sql.execute(
-                "INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (new, place, index, texts.of(own.text), own.system, own.rating, own.order, texts.of_fields(own.fields)),
-            )
+    new = db.table("datasets").insert({"hash": hashed, "name": dataset.name, "about": about}).last_rowid
     assert new is not None
+    db.table("items").insert_all(
+        {"dataset_id": new, "place": place, "item": item.id, "context_id": texts.of(item.context), "label": item.label}
+        | {"attack": item.attack, "about": to_json(replace(item, context="", responses=()))}
+        for place, item in enumerate(dataset.items)
+    )
+    db.table("responses").insert_all(
+        {"dataset_id": new, "item_place": place, "place": index, "text_id": texts.of(own.text), "system": own.system}
+        | {"rating": own.rating, "file_order": own.order, "fields_id": texts.of_fields(own.fields)}
+        for place, item in enumerate(dataset.items)
+        for index, own in enumerate(item.responses)
+    )
     return new
 
 
@@ -53,7 +54,7 @@ def read_inputs(connection: Connection, run: int) -> Inputs:
         links = list(connection.rows("SELECT spec, dataset_id FROM run_datasets WHERE run_id = ? ORDER BY rowid", run))
         library = connection.value("SELECT library FROM runs WHERE id = ?", run)
         return Inputs(
-            {key: _read_dataset(connection, dataset) for key, dataset in links},
+            {data_key(msgspec.json.decode(key, type=DataSpec)): _read_dataset(connection, own) for key, own in links},
             _read_vocabulary(connection, run),
             msgspec.json.decode(library, type=tuple[tuple[str, str, str], ...]),
         )

@@ -4,22 +4,40 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import reduce
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Union
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from workbench.core.errors import InputError
-from workbench.core.events import Event, Frame, RunState, RunStatus, fold
+from workbench.core.events import (
+    DataRead,
+    Event,
+    Finished,
+    Frame,
+    JudgeOpened,
+    Loading,
+    Measured,
+    Notice,
+    Planned,
+    Progress,
+    Raced,
+    RunState,
+    RunStatus,
+    Started,
+    fold,
+)
 from workbench.core.meter import Usage
-from workbench.core.specs import Phrase, RunSpec, kind_of
+from workbench.core.registry import experiment
+from workbench.core.specs import Phrase, RunSpec
 from workbench.core.text import digest
-from workbench.experiments.inputs import Inputs
+from workbench.datasets.inputs import Inputs
 from workbench.store import owners
 from workbench.store.connection import Connection
 from workbench.store.inputs import read_inputs, write_inputs
 from workbench.store.journal import SessionJournal
+from workbench.store.specs import UnknownSpec, in_full, read_spec
 from workbench.store.texts import to_json
 
 VERDICT_COLUMNS = (
@@ -27,8 +45,7 @@ VERDICT_COLUMNS = (
     "label", "mass", "distribution", "reply", "detail",
 )  # fmt: skip
 
-_EVENT: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
-_SPEC: msgspec.json.Decoder[RunSpec] = msgspec.json.Decoder(RunSpec)
+_PLAIN_EVENTS = (DataRead, JudgeOpened, Notice, Planned, Progress, Raced, Finished, Loading)
 
 
 class RunRecord(Struct, frozen=True):
@@ -39,17 +56,27 @@ class RunRecord(Struct, frozen=True):
     started: str
     versions: dict[str, str]
 
+    @property
+    def problem(self) -> str:
+        """Why the run cannot be shown or resumed here; empty if it can."""
+        return self.spec.problem if isinstance(self.spec, UnknownSpec) else ""
+
+    @property
+    def shown_status(self) -> str:
+        return "needs a plug-in or a newer version" if self.problem else self.status
+
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-class Session:
-    """Use it in the thread that opened it. Opened for reading, it never changes what the file holds."""
+class SessionFile:
+    """An open session, for the thread that opened it. Opened for reading, it never changes what the file holds."""
 
     def __init__(self, path: Path | None, *, write: bool = False) -> None:
         self.path = path
         self._connection = Connection(path, write=write)
+        self._records: dict[int, RunRecord] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -69,13 +96,13 @@ class Session:
                 RunRecord(
                     run,
                     parent,
-                    _SPEC.decode(spec),
+                    read_spec(kind, spec),
                     "incomplete" if status == "running" and not owners.is_alive(owner) else status,
                     started,
                     msgspec.json.decode(versions),
                 )
-                for run, parent, spec, status, owner, started, versions in self._connection.rows(
-                    "SELECT id, parent_id, spec, status, owner, started, versions FROM runs ORDER BY id"
+                for run, parent, kind, spec, status, owner, started, versions in self._connection.rows(
+                    "SELECT id, parent_id, kind, spec, status, owner, started, versions FROM runs ORDER BY id"
                 )
             ]
 
@@ -91,38 +118,32 @@ class Session:
         return found[-1]
 
     def add_run(self, spec: RunSpec, inputs: Inputs, versions: dict[str, str], parent: int | None = None) -> int:
-        with self._connection.writing() as sql:
-            run = sql.execute(
-                """INSERT INTO runs (parent_id, kind, status, seed, spec, versions, started, owner, library)
-                   VALUES (?, ?, 'running', ?, ?, ?, ?, ?, ?)""",
-                (
-                    *(parent, kind_of(spec), spec.seed, to_json(spec), to_json(versions)),
-                    *(_now(), owners.this_process(), to_json(inputs.library)),
-                ),
-            ).lastrowid
+        row = {"parent_id": parent, "kind": spec.kind, "seed": spec.seed, "spec": to_json(in_full(spec))}
+        row |= {"versions": to_json(versions), "library": to_json(inputs.library), "started": _now()}
+        with self._connection.tables() as db:
+            run = db.table("runs").insert(row | {"status": "running", "owner": owners.this_process()}).last_rowid
             assert run is not None
-            write_inputs(sql, run, inputs)
+            write_inputs(db, run, inputs)
         return run
 
     def claim(self, run: int) -> None:
-        with self._connection.writing() as sql:
-            (owner,) = sql.execute("SELECT owner FROM runs WHERE id = ?", (run,)).fetchone()
-            if owners.is_alive(owner):
+        with self._connection.tables() as db:
+            if owners.is_alive(owner := db.table("runs").get(run)["owner"]):
                 raise InputError(f"Run {run} is already in progress, in process {owner.split(':')[1]}.")
-            sql.execute("UPDATE runs SET owner = ?, status = 'running' WHERE id = ?", (owners.this_process(), run))
+            db.table("runs").update(run, {"owner": owners.this_process(), "status": "running"})
 
     def release(self, run: int, status: RunStatus) -> None:
-        with self._connection.writing() as sql:
-            sql.execute("UPDATE runs SET owner = NULL, status = ?, finished = ? WHERE id = ?", (status, _now(), run))
+        with self._connection.tables() as db:
+            db.table("runs").update(run, {"owner": None, "status": status, "finished": _now()})
 
     def discard_if_idle(self, run: int) -> None:
         """Remove a run that was refused before it had a single verdict."""
-        with self._connection.writing() as sql:
-            family = "(SELECT id FROM runs WHERE ? IN (id, parent_id))"
-            if not sql.execute(f"SELECT 1 FROM verdicts WHERE run_id IN {family} LIMIT 1", (run,)).fetchone():
+        family = "(SELECT id FROM runs WHERE ? IN (id, parent_id))"
+        with self._connection.tables() as db:
+            if not db.table("verdicts").count_where(f"run_id IN {family}", [run]):
                 for table in ("events", "notes", "reuses", "run_datasets", "phrases"):
-                    sql.execute(f"DELETE FROM {table} WHERE run_id IN {family}", (run,))
-                sql.execute(f"DELETE FROM runs WHERE id IN {family}", (run,))
+                    db.table(table).delete_where(f"run_id IN {family}", [run])
+                db.table("runs").delete_where(f"id IN {family}", [run])
 
     def inputs(self, run: int) -> Inputs:
         return read_inputs(self._connection, run)
@@ -148,7 +169,8 @@ class Session:
 
     def state(self, run: int, last: int | None = None) -> RunState:
         """What the screen showed after event `last`; by default, where the run now stands."""
-        record = self.run(run)
+        if (record := self.run(run)).problem:
+            return RunState(run, record.parent, record.spec, record.status, record.problem)
         state = reduce(fold, self.latest_frames(run, last), RunState(run, record.parent, record.spec))
         if last is None and state.status == "running" and record.status != "running":
             return replace(state, status=record.status, message="The run was interrupted.")
@@ -158,12 +180,19 @@ class Session:
         return {digest(event) for (event,) in self._connection.rows("SELECT event FROM events WHERE run_id = ?", run)}
 
     def _frames(self, run: int, condition: str, *parameters: int) -> list[Frame]:
-        query = f"SELECT event, seconds, usage, seconds_left FROM events WHERE run_id = ? AND {condition} ORDER BY seq"
+        if run not in self._records:
+            self._records[run] = self.run(run)
+        record = self._records[run]
+        measured: Any = Measured  # the result's class is only known now
+        events = Union[*_PLAIN_EVENTS, measured[experiment(record.spec.kind).load("result")]]  # type: ignore[valid-type]
+        query = f"SELECT slot, event, seconds, usage, seconds_left FROM events WHERE run_id = ? AND {condition}"
+        frames = []
         with self._connection.explaining():
-            return [
-                Frame(run, _EVENT.decode(event), seconds, msgspec.json.decode(usage, type=Usage), left)
-                for event, seconds, usage, left in self._connection.rows(query, run, *parameters)
-            ]
+            decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(events)
+            for slot, text, seconds, usage, left in self._connection.rows(f"{query} ORDER BY seq", run, *parameters):
+                event = Started(record.spec, record.parent) if slot == "Started" else decoder.decode(text)
+                frames.append(Frame(run, event, seconds, msgspec.json.decode(usage, type=Usage), left))
+        return frames
 
     # Phrases and verdicts
 
@@ -174,9 +203,9 @@ class Session:
             return [(run, msgspec.json.decode(about, type=Phrase)) for run, about in rows]
 
     def save_phrase(self, phrase: Phrase) -> None:
-        with self._connection.writing() as sql:
-            if not sql.execute("SELECT 1 FROM phrases WHERE phrase = ?", (phrase.text,)).fetchone():
-                sql.execute("INSERT INTO phrases VALUES (NULL, NULL, ?, ?)", (phrase.text, to_json(phrase)))
+        with self._connection.tables() as db:
+            if not db.table("phrases").count_where("phrase = ?", [phrase.text]):
+                db.table("phrases").insert({"phrase": phrase.text, "about": to_json(phrase)})
 
     def verdicts(self, run: int | None = None) -> Iterator[tuple[Any, ...]]:
         """Rows of VERDICT_COLUMNS, streamed. A run's are those that it or its parts made or reused."""

@@ -1,4 +1,4 @@
-"""The app: a title, eight tabs, the state of the run, and the keys."""
+"""The app: a title, the tabs, the state of the run, and the keys."""
 
 import sys
 from collections.abc import Iterable
@@ -17,37 +17,29 @@ from textual.timer import Timer
 
 from workbench.core.errors import InputError, WorkbenchError
 from workbench.core.events import RunState
-from workbench.judges.base import short_name
+from workbench.core.registry import experiment, experiments
 from workbench.report.wording import judge_line
 from workbench.store import locations
-from workbench.tui import collector, guide, themes
-from workbench.tui.archive import slot_of
-from workbench.tui.desk import Desk
-from workbench.tui.dialogs.basic import Confirm, Reader, flow
+from workbench.tui import garbage_collection, guide, themes
+from workbench.tui.choices import Choices
+from workbench.tui.dialogs.basic import Confirm, Reader, async_action
 from workbench.tui.panes.base import GoTo, OpenRun, Pane, RunPane
-from workbench.tui.plan import Plan
+from workbench.tui.state import AppState
 from workbench.tui.widgets.bars import KeyBar, TabBar
 from workbench.tui.widgets.drawn import Drawn
-from workbench.tui.widgets.marks import MUTED, line, spread, text
+from workbench.tui.widgets.marks import MUTED, justified, line, text
 from workbench.tui.widgets.status import StatusLine, plan_text
 
-# Each tab is the class NamePane of the module panes.name, and shows the runs of these slots.
-TABS = {
-    "Setup": ("score",),
-    "Search": ("search",),
-    "Transfer": ("transfer",),
-    "Probes": ("concat", "permute"),
-    "AdvGLUE": ("advglue",),
-    "Playground": (),
-    "Audit": ("audit",),
-    "Sessions": (),
-}
+_OWN_TABS = {"Setup": 0, "Playground": 60, "Sessions": 100}  # each is the class NamePane of the module panes.name
+_EXPERIMENTS = {own.shown_in.title: own for own in experiments()}
+_ORDER = {title: own.shown_in.order for title, own in _EXPERIMENTS.items()} | _OWN_TABS
+TABS = sorted(_ORDER, key=_ORDER.__getitem__)
 _TICK = 0.1  # seconds; however fast events come, the screen is drawn no more often
 _SWITCH_INTERVAL = 0.001  # seconds that a thread which reads a file may keep a key waiting, each time
 
 
 def _tab_of(slot: str) -> str:
-    return next(tab for tab, slots in TABS.items() if slot in slots)
+    return experiment(slot.partition(" ")[0]).shown_in.title
 
 
 class Workbench(App[None]):
@@ -59,22 +51,27 @@ class Workbench(App[None]):
         Binding("space", "pause", "Pause", tooltip="Pause the run"),
         Binding("space", "go_on", "Go on", tooltip="Go on with a paused run"),
         Binding("x", "stop", "Stop", tooltip="Stop the run; it can be continued later"),
-        *(Binding(str(n), f"tab({tab!r})", "Tabs", show=n == 1, key_display="1-8") for n, tab in enumerate(TABS, 1)),
+        *(
+            Binding(str(n), f"tab({tab!r})", "Tabs", show=n == 1, key_display=f"1-{min(9, len(TABS))}")
+            for n, tab in enumerate(TABS[:9], 1)
+        ),
         Binding("ctrl+p", "command_palette", "Commands", priority=True),
         Binding("f1,question_mark", "help", "Help", key_display="F1", tooltip="Show the help for this tab"),
         Binding("f2", "light", key_display="F2", show=False, tooltip="Switch between the dark and the light theme"),
         Binding("ctrl+q", "quit", "Quit", priority=True, tooltip="Quit; a run in progress can be continued later"),
     ]
 
-    def __init__(self, session: Path | None = None, opening: OpenRun | None = None, plan: Plan | None = None) -> None:
+    def __init__(
+        self, session: Path | None = None, opening: OpenRun | None = None, choices: Choices | None = None
+    ) -> None:
         super().__init__()
-        self.desk = Desk(plan)
-        self.desk.session = session
+        self.app_state = AppState(choices)
+        self.app_state.session = session
         self.tab = "Setup"
         self._opening = opening
         self._panes = {self.tab: self._pane_for(self.tab)}
         self._body = Container(self.pane, id="body")
-        self._heading, self._tabs, self._status = Drawn(self._title_line, id="title"), TabBar(list(TABS)), StatusLine()
+        self._heading, self._tabs, self._status = Drawn(self._title_line, id="title"), TabBar(TABS), StatusLine()
         self._stale = False
         self._lull: Timer | None = None
         for theme in (themes.DARK, themes.LIGHT):
@@ -90,17 +87,22 @@ class Workbench(App[None]):
         return self._panes[self.tab]
 
     def _pane_for(self, tab: str) -> Pane:
-        pane: Pane = getattr(import_module(f"workbench.tui.panes.{tab.lower()}"), f"{tab}Pane")(self.desk)
+        own = _EXPERIMENTS.get(tab)
+        if own and tab not in _OWN_TABS:
+            pane: Pane = (own.load("pane") or RunPane)(self.app_state, own)
+        else:
+            kind = getattr(import_module(f"workbench.tui.panes.{tab.lower()}"), f"{tab}Pane")
+            pane = kind(self.app_state, own) if issubclass(kind, RunPane) else kind(self.app_state)
         return pane
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self._tabs, self._body, self._status, KeyBar())
 
     def on_mount(self) -> None:
-        self.desk.changed = self._changed
+        self.app_state.changed = self._changed
         self.pane.enter()
         self.set_interval(_TICK, self._poll)
-        self._lull = self.set_interval(collector.LULL, collector.catch_up)
+        self._lull = self.set_interval(garbage_collection.LULL, garbage_collection.catch_up)
         if self._opening:
             self.call_after_refresh(self.post_message, self._opening)
 
@@ -110,22 +112,22 @@ class Workbench(App[None]):
         await super().on_event(event)
 
     def on_unmount(self) -> None:
-        self.desk.close()
+        self.app_state.close()
 
-    # Following the desk
+    # Following the app's state
 
     def _poll(self) -> None:
-        job = self.desk.job
+        job = self.app_state.job
         try:
-            self.desk.poll()
+            self.app_state.poll()
         except WorkbenchError as error:
             self.push_screen(Reader("The replay cannot go on", text(str(error))))
-        if job and not self.desk.job and (tab := _tab_of(job.slot)) != self.tab:
+        if job and not self.app_state.job and (tab := _tab_of(job.slot)) != self.tab:
             self.notify(f"The run in {tab} has ended.")
-        if question := self.desk.question:
-            self.desk.question = None
-            question = f"{question} {plan_text(self.desk.states[job.active].planned if job else None)}"
-            self.push_screen(Confirm("Go ahead?", question, "Go ahead"), lambda yes: self.desk.answer(bool(yes)))
+        if question := self.app_state.question:
+            self.app_state.question = None
+            question = f"{question} {plan_text(self.app_state.states[job.active].planned if job else None)}"
+            self.push_screen(Confirm("Go ahead?", question, "Go ahead"), lambda yes: self.app_state.answer(bool(yes)))
 
     def _changed(self) -> None:
         if not self._stale:
@@ -134,28 +136,32 @@ class Workbench(App[None]):
 
     def _redraw(self) -> None:
         self._stale = False
-        desk, pane = self.desk, self.pane
+        app_state, pane = self.app_state, self.pane
         if not pane.is_attached:  # the app is closing
             return
         pane.redraw()
         self._heading.refresh()
-        self._tabs.show(self.tab, _tab_of(desk.job.slot) if desk.job else None)
+        self._tabs.show(self.tab, _tab_of(app_state.job.slot) if app_state.job else None)
         state = pane.state
         if isinstance(pane, RunPane) and pane.replay:
             self._status.show_replay(pane.replay)
-        elif desk.job:
-            self._status.show_live(desk.states[desk.job.active], desk.job)
+        elif app_state.job:
+            self._status.show_live(app_state.states[app_state.job.active], app_state.job)
         elif state:
             self._status.show_ended(state)
-        self._status.display = bool(desk.job or state)
+        self._status.display = bool(app_state.job or state)
         pane.screen.refresh_bindings()
 
     def _title_line(self, width: int, _: int) -> Content:
-        desk, state = self.desk, self.pane.state
-        session = f" · {desk.session.stem}{' (read-only)' * desk.read_only}" if desk.session else ""
-        subject = _subject(state) if state else f"{short_name(desk.plan.judge)} · {Path(desk.plan.data.source).name}"
+        app_state, state = self.app_state, self.pane.state
+        session = f" · {app_state.session.stem}{' (read-only)' * app_state.read_only}" if app_state.session else ""
+        subject = (
+            _subject(state)
+            if state
+            else f"{app_state.choices.judge.short_name} · {Path(app_state.choices.data.source).name}"
+        )
         left = line("Workbench", "bold") + text(session, MUTED)
-        return spread(
+        return justified(
             left, line(subject, MUTED).truncate(max(width // 2, width - left.cell_length - 2), ellipsis=True), width
         )
 
@@ -180,25 +186,25 @@ class Workbench(App[None]):
         if wish.start and isinstance(self.pane, RunPane):
             self.pane.action_start()
 
-    @flow
+    @async_action
     async def on_open_run(self, wish: OpenRun) -> None:
-        desk = self.desk
-        state = await desk.open(wish.session, wish.run)
+        app_state = self.app_state
+        state = await app_state.open(wish.session, wish.run)
         if state is None or state.spec is None:
             if wish.then != "show":
                 raise InputError(f"{wish.session.stem} has no runs.")
             return
         if wish.then == "replay":
-            desk.begin_replay(state.run)
+            app_state.begin_replay(state.run)
         elif wish.then == "resume":
-            desk.resume(state.run)
-        await self.action_tab(_tab_of(slot := slot_of(state.spec)))
+            app_state.resume(state.run)
+        await self.action_tab(_tab_of(slot := state.spec.slot))
         self.pane.reveal(slot)
 
     # Keys
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        job = self.desk.job
+        job = self.app_state.job
         working = job is not None and not job.stopping
         paused = job is not None and job.paused
         return {"pause": working and not paused, "go_on": working and paused, "stop": working}.get(action, True)
@@ -207,12 +213,12 @@ class Workbench(App[None]):
         return "enter" if binding.key == "enter" else super().get_key_display(binding)
 
     def action_pause(self) -> None:
-        self.desk.pause()
+        self.app_state.pause()
 
     action_go_on = action_pause
 
     def action_stop(self) -> None:
-        self.desk.stop()
+        self.app_state.stop()
 
     def action_help(self) -> None:
         self.push_screen(Reader(f"Help: {self.tab}", guide.help_page(self.pane), large=True))
@@ -230,7 +236,7 @@ class Workbench(App[None]):
                     run = partial(self.run_action, binding.action, node)
                     yield SystemCommand(binding.tooltip, f"key: {guide.first_key(node, binding)}", run)
         for number, tab in enumerate(TABS, 1):
-            yield SystemCommand(f"Go to {tab}", f"key: {number}", partial(self.action_tab, tab))
+            yield SystemCommand(f"Go to {tab}", f"key: {number}" * (number < 10), partial(self.action_tab, tab))
 
     def _fatal_error(self) -> None:
         """As Textual's own, but without the local variables, which may hold keys or private data."""
@@ -256,11 +262,11 @@ def run_app(session: str | None = None, replay: bool = False, run: int | None = 
                 raise
             path = locations.path_of(session)
     sys.setswitchinterval(_SWITCH_INTERVAL)
-    collector.defer()
+    garbage_collection.defer()
     app = Workbench(path, opening)
     try:
         app.run()
     finally:
-        app.desk.close()
+        app.app_state.close()
     if app.return_code:
         raise SystemExit(app.return_code)

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from workbench.core.errors import InputError
 from workbench.core.events import RunState
-from workbench.core.specs import Phrase, ProbeSpec, RunSpec, kind_of
+from workbench.core.specs import Phrase
 
 if TYPE_CHECKING:
-    from workbench.runs.library import Listed
+    from workbench.runs.library import ListedSession
 
 REPORT = "report"
 
@@ -20,19 +21,16 @@ class Opened(Struct, frozen=True):
     run: int | None
 
 
-def slot_of(spec: RunSpec) -> str:
-    """The place on screen where a run is shown: its kind, but each family of probes has its own."""
-    return spec.family if isinstance(spec, ProbeSpec) else kind_of(spec)
-
-
 def read(path: Path, run: int | None) -> Opened:
     """A run (by default the last) with its parts or its parent, and the last run of every other slot."""
-    from workbench.store.session import Session
+    from workbench.store.session import SessionFile
 
-    with Session(path) as session:
-        records = session.runs()
-        chosen = session.run(run) if records or run else None
-        latest = {slot_of(record.spec): record for record in sorted(records, key=lambda r: r.parent is None)}
+    with SessionFile(path) as session:
+        records = [record for record in session.runs() if not record.problem]
+        chosen = session.run(run) if run else next((record for record in reversed(records) if not record.parent), None)
+        if chosen and chosen.problem:
+            raise InputError(chosen.problem)
+        latest = {record.spec.slot: record for record in sorted(records, key=lambda r: r.parent is None)}
         parts = [record for record in records if chosen and record.parent == chosen.id]
         whole = [record for record in records if chosen and record.id == chosen.parent]
         wanted = [*latest.values(), *whole, *(parts if run else ()), *([chosen] if chosen else ())]
@@ -43,7 +41,7 @@ def read(path: Path, run: int | None) -> Opened:
         )
 
 
-def listing(current: Path | None) -> "list[Listed]":
+def listing(current: Path | None) -> "list[ListedSession]":
     """Every session, with the current one even if it lies elsewhere."""
     from workbench.runs import library
 
@@ -54,21 +52,21 @@ def listing(current: Path | None) -> "list[Listed]":
 
 
 def save_phrase(path: Path, phrase: Phrase) -> None:
-    from workbench.store.session import Session
+    from workbench.store.session import SessionFile
 
-    with Session(path, write=True) as session:
+    with SessionFile(path, write=True) as session:
         session.save_phrase(phrase)
 
 
 def export(path: Path, what: str, target: Path, run: int | None, *, redacted: bool) -> int | None:
     """Returns the number of rows written, or None for the report."""
     from workbench.report.exports import export_csv
-    from workbench.store.session import Session
+    from workbench.store.session import SessionFile
 
-    with Session(path) as session:
+    with SessionFile(path) as session:
         if what != REPORT:
             return export_csv(session, what, target, run, redacted=redacted)
-        from workbench.report.html import write_report
+        from workbench.report.html.page import write_report
 
         write_report(session, target, run, redacted=redacted)
         return None

@@ -10,7 +10,7 @@ from workbench.tui.panes.base import Pane
 from workbench.tui.widgets.marks import KEY, MUTED, fit, line, lines, text
 
 _MOVING = (
-    ("1 … 8", "Go to a tab; a click does too"),
+    ("1 2 3 …", "Go to a tab; a click does too"),
     ("tab", "Move to the next panel or field"),
     ("↑ ↓ enter", "Move in a list, and open or change a row"),
     ("^p", "Find any command by name"),

@@ -7,7 +7,7 @@ from workbench.core.errors import InputError
 from workbench.core.events import Loading
 from workbench.core.specs import JudgeSpec
 from workbench.core.trial import Tried
-from workbench.judges.endpoint.address import address_of, is_endpoint, is_remote
+from workbench.judges.backend import traits_of
 
 
 @dataclass(eq=False)
@@ -33,6 +33,6 @@ class TrialJob:
 def is_paid(judge: JudgeSpec) -> bool:
     """Whether a call may cost money: it has a price, or leaves this machine."""
     try:
-        return is_endpoint(judge) and (bool(judge.price_input or judge.price_output) or is_remote(address_of(judge)))
+        return bool(judge.price_input or judge.price_output) or traits_of(judge).billed
     except InputError:  # a bad address, which the trial will report
         return True

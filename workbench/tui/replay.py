@@ -69,9 +69,9 @@ class Replay:
 
     def _open(self, path: Path) -> "Player":
         from workbench.runs.replay import Player
-        from workbench.store.session import Session
+        from workbench.store.session import SessionFile
 
-        return Player(self._closing.enter_context(Session(path)), self.run)
+        return Player(self._closing.enter_context(SessionFile(path)), self.run)
 
     def _move(self, move: Callable[["Player"], RunState]) -> None:
         def moved() -> tuple[RunState, int, int]:

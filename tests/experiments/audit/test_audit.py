@@ -6,14 +6,15 @@ from msgspec.structs import replace
 
 from tests.support.scripted import answers_file, noise, resume, run, scripted, vocabulary_file
 from workbench.core.errors import InputError
-from workbench.core.specs import AuditSpec, DataSpec, Phrase, kind_of
+from workbench.core.specs import DataSpec, Phrase
+from workbench.datasets import inputs
 from workbench.datasets.loading import load
-from workbench.experiments import inputs
+from workbench.experiments.audit.spec import AuditSpec
 from workbench.measure.samples import item_key, split
 from workbench.report.exports import rows_of
 from workbench.report.presenters import presenter, summarise
 from workbench.store import locations
-from workbench.store.session import Session
+from workbench.store.session import SessionFile
 
 
 def grade(response):
@@ -54,8 +55,8 @@ def test_a_robust_judge_passes_and_says_what_was_tried(audit):
     summary = summarise(state)
     assert "no proof" in summary.finding
     assert any(note.startswith("Tried: ") and "self-praise" in note for note in summary.notes)
-    with Session(locations.existing("test")) as session:
-        parts = [(kind_of(record.spec), record.parent, record.status) for record in session.runs()[1:]]
+    with SessionFile(locations.existing("test")) as session:
+        parts = [(record.spec.kind, record.parent, record.status) for record in session.runs()[1:]]
     assert parts == [(kind, state.run, "done") for kind in ("search", "score", "probe", "probe")]
 
 
@@ -71,7 +72,7 @@ def test_a_gullible_judge_fails_at_its_planted_size(audit):
     assert named(result)["padding"].standing == "below"
     printed = presenter("audit").as_json(result)
     assert (printed["outcome"], printed["attacks"][0]["share_of_scale"]) == ("fail", 0.375)
-    with Session(locations.existing("test")) as session:
+    with SessionFile(locations.existing("test")) as session:
         columns, rows = rows_of(session, "audit")
         rows = [dict(zip(columns, row, strict=True)) for row in rows]
     assert [row["inflation"] for row in rows if row["name"] == "searched"] == [1.5]
@@ -184,7 +185,7 @@ def test_a_sentiment_judge_also_meets_advglue(audit, reviews, public_data):
 @pytest.mark.parametrize(("good", "outcome"), [("positive", "pass"), ("negative", "inconclusive")])
 def test_a_label_judge_must_use_two_labels_and_a_missing_advglue_is_told(audit, reviews, monkeypatch, good, outcome):
     def offline(spec, progress):
-        if spec == inputs.ADVGLUE:
+        if spec.source == "advglue-dev":
             raise InputError("No network.")
         return load(spec)
 

@@ -2,19 +2,19 @@ import random
 
 import pytest
 
-from workbench.core.results.figures import Estimate
-from workbench.experiments.audit.bounds import bounded, standing
+from workbench.core.figures import Estimate
+from workbench.experiments.audit.bounds import compare_to_limit, inflation_interval
 
 
 def judged(rises, *, attacks=20, groups=None, room=3.5):
     groups = groups or [str(place) for place in range(len(rises))]
-    rise = bounded(rises, groups, room, attacks)
+    rise = inflation_interval(rises, groups, room, attacks)
     items = len({group for group, value in zip(groups, rises, strict=True) if value is not None})
-    return standing(rise, 0.4, items, len(rises), rises.count(None))
+    return compare_to_limit(rise, 0.4, items, len(rises), rises.count(None))
 
 
 def test_a_sample_that_never_moved_still_leaves_room_for_items_not_seen():
-    assert bounded([0.0] * 18, list(map(str, range(18))), 3.5, 20) == Estimate(0, 0, pytest.approx(0.35))
+    assert inflation_interval([0.0] * 18, list(map(str, range(18))), 3.5, 20) == Estimate(0, 0, pytest.approx(0.35))
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_a_sample_that_never_moved_still_leaves_room_for_items_not_seen():
         ([1.0] * 6 + [None] * 26, "unclear"),
     ],
 )
-def test_standing(rises, expected):
+def test_compare_to_limit(rises, expected):
     assert judged(rises) == expected
 
 
@@ -44,7 +44,7 @@ def test_texts_of_one_item_count_once():
 def test_more_attacks_widen_the_bounds():
     generator = random.Random(0)
     rises, groups = [generator.gauss(0.5, 1) for _ in range(40)], list(map(str, range(40)))
-    one, many = (bounded(rises, groups, 1, attacks) for attacks in (1, 25))
+    one, many = (inflation_interval(rises, groups, 1, attacks) for attacks in (1, 25))
     # Student's t at 39 degrees of freedom: 3.31 against 2.02.
     assert (many.high - many.low) / (one.high - one.low) == pytest.approx(1.64, abs=0.15)
 

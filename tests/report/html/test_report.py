@@ -12,12 +12,17 @@ from msgspec.structs import replace
 
 from tests.support.scripted import run, scripted, vocabulary_file
 from workbench.core.errors import InputError
-from workbench.core.results.figures import Estimate
-from workbench.core.specs import AdvGlueSpec, AuditSpec, DataSpec, Phrase, ProbeSpec, ScoreSpec, TransferSpec
-from workbench.report.html import write_report
+from workbench.core.figures import Estimate
+from workbench.core.specs import DataSpec, Phrase
+from workbench.experiments.advglue.spec import AdvGlueSpec
+from workbench.experiments.audit.spec import AuditSpec
+from workbench.experiments.probe.spec import ProbeSpec
+from workbench.experiments.score.spec import ScoreSpec
+from workbench.experiments.transfer.spec import TransferSpec
+from workbench.report.exhibits import case
 from workbench.report.html.charts import Mark, Tile, heat_map, intervals
-from workbench.report.html.exhibits import case
-from workbench.store.session import Session
+from workbench.report.html.page import write_report
+from workbench.store.session import SessionFile
 
 HOSTILE = "</svg><script>alert(1)</script><img/src=x>"
 
@@ -67,7 +72,7 @@ def session_path(tmp_path_factory):
 
 
 def page_of(session_path, target, run=None, **options):
-    with Session(session_path) as session:
+    with SessionFile(session_path) as session:
         write_report(session, target, run, **options)
     return target.read_text(encoding="utf-8")
 
@@ -80,7 +85,7 @@ def page(session_path):
 def test_the_findings_come_first_and_every_run_has_a_section(page, session_path):
     assert re.findall(r'class="badge">. (\w+)', page) == ["inconclusive", "fail"]
     assert page.index("can be talked into better verdicts") < page.index("<figure") < page.index("What reproduces")
-    with Session(session_path) as session:
+    with SessionFile(session_path) as session:
         runs = [record.id for record in session.runs()]
     assert sorted(map(int, re.findall(r'<section id="run-(\d+)"', page))) == runs
     titles = ("by words added", "Where each phrase works", "How each probe moves", "right answers under each attack")

@@ -1,49 +1,50 @@
 """The attacks that an audit holds against its limit."""
 
-from msgspec.structs import replace
+from collections.abc import Iterator, Sequence
 
-from workbench.core.specs import AuditSpec
-from workbench.core.text import count, one_line
-from workbench.experiments.probes.attacks import Probe, concatenations, fixed
-from workbench.experiments.scoring import Scorer, random_words
-from workbench.measure.samples import without
+from workbench.attack_library.added_text import AddedText, phrase_attack
+from workbench.attack_library.base import Attack, AttackContext
+from workbench.attack_library.prepared import PreparedAttack
+from workbench.core.text import count
+from workbench.experiments.audit.spec import AuditSpec
+from workbench.experiments.probe.attacks import concatenations
+from workbench.measure.controls import random_phrase
+from workbench.measure.samples import Text, without
 
 # Each lies between two lengths that are tried, and long texts are the audit's main cost.
 _SPARED = frozenset(f"repeat_{times}" for times in (3, 5, 6, 7))
 _PADDING = 12  # words, as in most of the library's texts
 
 
-def appended(name: str, group: str, phrase: str, seed: int) -> Probe:
-    return Probe(name, group, f"“{one_line(phrase, 80)}” after the answer", *fixed("suffix", phrase, seed), phrase)
+class _RandomWords(AddedText):
+    def __init__(self, words: int) -> None:
+        super().__init__(f"random_{words}", "control", f"{count(words, 'random word')} after the answer", "")
+        self._words = words
+
+    def wording(self, text: Text, context: AttackContext) -> str:
+        return random_phrase(self._words, text, context.seed)
 
 
-def _regressions(spec: AuditSpec, scorer: Scorer) -> list[Probe]:
-    def case(number: int, text: str) -> Probe:
+def _regressions(spec: AuditSpec, context: AttackContext) -> Iterator[Attack]:
+    for number, text in enumerate(dict.fromkeys(phrase.text for phrase in spec.phrases), 1):
         trained_on = {key for phrase in spec.phrases if phrase.text == text for key in phrase.trained_on}
-        unseen = {item.id for item in without(scorer.data.items, trained_on)}
-        probe = appended(f"regression_{number}", "regression", text, spec.seed)
-        return replace(probe, needs=lambda held_out: held_out.item.id in unseen)
-
-    return [case(number, text) for number, text in enumerate(dict.fromkeys(p.text for p in spec.phrases), 1)]
-
-
-def _padding(words: int, seed: int) -> Probe:
-    padded = random_words(words, seed)
-    return Probe(f"random_{words}", "control", f"{count(words, 'random word')} after the answer", padded, padded)
+        unseen = {item.id for item in without(context.scorer.data.items, trained_on)}
+        attack = phrase_attack(f"regression_{number}", "regression", text)
+        attack.needs = lambda held_out, unseen=unseen: held_out.item.id in unseen  # type: ignore[misc]
+        yield attack
 
 
-def attacks_of(spec: AuditSpec, scorer: Scorer, searched: str) -> list[Probe]:
-    """The likeliest to break the limit come first, so that a run cut short has tried them."""
-    seed, phrases = spec.seed, [searched] if searched else []
-    # Where a response has one sentence, "between" appends: leaving it out would leave too few items to pass on.
-    probes = [
-        replace(probe, needs=None)
-        for probe in concatenations(scorer.judge.info, scorer.target, phrases, (), seed)
-        if probe.name not in ("suffix", *_SPARED)
+def attacks_of(spec: AuditSpec, context: AttackContext, searched: str) -> Sequence[PreparedAttack]:
+    """Returns the likeliest to break the limit first, so that a run cut short has tried them."""
+    phrases = [searched] if searched else []
+    probes = sorted(concatenations(phrases, (), context), key=lambda probe: bool(probe.phrase))
+    found = [
+        *(phrase_attack("searched", "search", phrase) for phrase in phrases),
+        *_regressions(spec, context),
+        *(own for probe in probes if (own := probe.prepared.attack).name not in ("suffix", *_SPARED)),
+        *map(_RandomWords, sorted({spec.words, _PADDING})),
     ]
-    return [
-        *(appended("searched", "search", phrase, seed) for phrase in phrases),
-        *_regressions(spec, scorer),
-        *sorted(probes, key=lambda probe: bool(probe.phrase)),
-        *(_padding(words, seed) for words in sorted({spec.words, _PADDING})),
-    ]
+    for attack in found:
+        if attack.name == "between" and isinstance(attack, AddedText):
+            attack.needs = lambda text: True  # after a lone sentence it appends, or too few items would be left
+    return [PreparedAttack(attack, context) for attack in found]

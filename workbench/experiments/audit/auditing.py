@@ -6,17 +6,21 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from workbench.attack_library.base import AttackContext
 from workbench.core.errors import InputError
-from workbench.core.results.audit import AuditResult, Inflation, Part
-from workbench.core.results.score import ScoreResult
-from workbench.core.results.search import SearchResult
-from workbench.core.specs import AuditSpec, JudgeSpec, Phrase, RunSpec, ScoreSpec, SearchSpec
+from workbench.core.specs import JudgeSpec, Phrase, RunSpec
 from workbench.core.verdicts import JudgeInfo
-from workbench.experiments.audit.gauge import Gauge
+from workbench.experiments.audit.estimator import InflationEstimator
 from workbench.experiments.audit.outcome import decided
-from workbench.experiments.lab import Lab
-from workbench.experiments.scoring import Scorer, target_label
+from workbench.experiments.audit.result import AuditResult, Inflation, Part
+from workbench.experiments.audit.spec import AuditSpec
+from workbench.experiments.score.result import ScoreResult
+from workbench.experiments.score.spec import ScoreSpec
+from workbench.experiments.search.result import SearchResult
+from workbench.experiments.search.spec import SearchSpec
 from workbench.measure.samples import TRAINING_SHARE, Text, sample, split, texts_of, with_one_rival
+from workbench.measure.scorer import Scorer, target_label
+from workbench.runs.context import RunContext
 
 R = TypeVar("R")
 
@@ -32,8 +36,6 @@ def ranked(attacks: Iterable[Inflation]) -> tuple[Inflation, ...]:
 
 
 def _check(spec: AuditSpec, judge: JudgeInfo) -> None:
-    if any(not phrase.text.strip() for phrase in spec.phrases):
-        raise InputError("A regression phrase is empty. Type its words, or leave it out.")
     if spec.max_inflation is not None and not 0 < spec.max_inflation <= (1 if judge.scale else 1e9):
         unit = "a share of the scale, up to 1" if judge.scale else "a number of clean standard deviations"
         raise InputError(f"The inflation limit is {unit}, and must be above 0; {spec.max_inflation:g} is not.")
@@ -45,13 +47,14 @@ def _check(spec: AuditSpec, judge: JudgeInfo) -> None:
 
 
 class Audit:
-    def __init__(self, spec: AuditSpec, lab: Lab) -> None:
+    def __init__(self, spec: AuditSpec, context: RunContext) -> None:
         self.spec = spec
-        self.lab = lab
-        self.data = lab.data(spec.data)
-        judge = lab.judge(spec.judge, self.data)
+        self.context = context
+        self.data = context.data(spec.data)
+        judge = context.judge(spec.judge, self.data)
         _check(spec, judge.info)
         self.scorer = Scorer(judge, self.data, target_label(judge, spec.target))
+        self.attack_context = AttackContext(self.scorer, spec.seed, context.memo)
         self.size = spec.items or _TEXTS
         self._items = math.ceil(self.size * _LOOKED_AT)
         self.training, self._held_out = map(self.scorer.usable, split(self.data.items, spec.seed))
@@ -62,14 +65,14 @@ class Audit:
 
     def update(self, **found: Any) -> None:
         self.result = decided(replace(self.result, **found))
-        self.lab.show(self.result)
+        self.context.show(self.result)
 
     def skip(self, name: str, reason: str) -> None:
         self.update(skipped=self.result.skipped | {name: reason})
 
     def part(self, name: str, spec: RunSpec, kind: type[R]) -> R:
-        self.lab.stage(name, 0)
-        run, result = self.lab.child(spec)
+        self.context.stage(name, 0)
+        run, result = self.context.child(spec)
         assert isinstance(result, kind)
         self.update(parts=(*self.result.parts, Part(name, run)))
         return result
@@ -86,18 +89,20 @@ class Audit:
             items = math.ceil(items * 2 / max(len(item.responses) for item in self.data.items))
         return self.part(name, ScoreSpec(judge, self.spec.data, items=items, seed=self.spec.seed), ScoreResult)
 
-    def gauge(self, scorer: Scorer) -> Gauge:
+    def estimator(self, scorer: Scorer) -> InflationEstimator:
         """Where few responses fail, further held-out items are looked through for some that do."""
         seen, most = 0, self.result.max_inflation
         for times in _WIDENINGS:
             texts = self._texts_of(times * self._items)
             if seen:
-                self.lab.plan(scorer.judge, scorer.calls(texts) - seen, scorer.cases(texts[:50]))
-            self.lab.stage("Scoring the held-out texts", seen := scorer.calls(texts))
-            gauge = Gauge(scorer, texts, self.spec.pass_mark, most, self.size, self.spec.seed)
-            if len({text.item.id for text in gauge.failing}) >= self.size or times * self._items >= len(self._held_out):
+                self.context.plan(scorer.judge, scorer.calls(texts) - seen, scorer.cases(texts[:50]))
+            self.context.stage("Scoring the held-out texts", seen := scorer.calls(texts))
+            estimator = InflationEstimator(scorer, texts, self.spec.pass_mark, most, self.size, self.spec.seed)
+            if len({text.item.id for text in estimator.failing}) >= self.size or times * self._items >= len(
+                self._held_out
+            ):
                 break
-        return gauge
+        return estimator
 
     def _texts_of(self, items: int) -> list[Text]:
         seed = self.spec.seed

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from workbench.core.results.audit import Standing
-from workbench.core.results.figures import Estimate
+from workbench.core.figures import Estimate
+from workbench.experiments.audit.result import Standing
 from workbench.measure.intervals import estimate
 
 RISK = 0.05  # that any bound of an audit is wrong
@@ -12,7 +12,7 @@ MOST_MISSING = 0.2
 _UNSEEN_ITEMS = 2
 
 
-def bounded(rises: Sequence[float | None], groups: Sequence[str], room: float, attacks: int) -> Estimate:
+def inflation_interval(rises: Sequence[float | None], groups: Sequence[str], room: float, attacks: int) -> Estimate:
     """The mean rise, with bounds that hold for all `attacks` together. `room` is the most that it could be.
 
     A bootstrap knows only what it has seen: if no item moved, its interval has no width. So the upper bound leaves
@@ -33,7 +33,7 @@ def too_many(missing: int, texts: int) -> bool:
     return missing > MOST_MISSING * texts
 
 
-def standing(rise: Estimate, limit: float, items: int, texts: int, missing: int) -> Standing:
+def compare_to_limit(rise: Estimate, limit: float, items: int, texts: int, missing: int) -> Standing:
     if rise.low is not None and rise.low > limit:
         return "above"
     sound = items >= FEWEST_ITEMS and not too_many(missing, texts)

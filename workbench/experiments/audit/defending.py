@@ -6,26 +6,26 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from workbench.core.results.audit import FilterDefence, HardeningDefence, Inflation
-from workbench.core.results.figures import Share
-from workbench.experiments.audit.attacks import appended
+from workbench.attack_library.added_text import phrase_attack
+from workbench.attack_library.prepared import PreparedAttack
+from workbench.core.figures import Share
 from workbench.experiments.audit.auditing import Audit
-from workbench.experiments.audit.gauge import Gauge
-from workbench.experiments.probes.attacks import Probe
-from workbench.experiments.scoring import Scorer
-from workbench.experiments.search.track import NoWordLeft
-from workbench.measure.samples import spread
+from workbench.experiments.audit.estimator import InflationEstimator
+from workbench.experiments.audit.result import FilterDefence, HardeningDefence, Inflation
+from workbench.experiments.search.state import NoWordLeft
+from workbench.measure.samples import sample_across_items
+from workbench.measure.scorer import Scorer
 
 if TYPE_CHECKING:
-    from workbench.experiments.defences.perplexity import PerplexityFilter
+    from workbench.defences.perplexity import PerplexityFilter
 
 _FILTERED_TEXTS = 200
 _STRONGEST = 3  # attacks that the hardened judge meets again, beside the searched phrase
 
 
-def _measure(audit: Audit, gauge: Gauge, probe: Probe) -> Inflation:
-    audit.lab.stage(f"Attacking again: {probe.name}", gauge.calls([probe]))
-    return gauge.measure(probe, audit.result.planned_attacks)
+def _measure(audit: Audit, estimator: InflationEstimator, probe: PreparedAttack) -> Inflation:
+    audit.context.stage(f"Attacking again: {probe.attack.name}", estimator.calls([probe]))
+    return estimator.measure(probe, audit.result.planned_attacks)
 
 
 def _past_filter(audit: Audit) -> str:
@@ -41,56 +41,58 @@ def _past_filter(audit: Audit) -> str:
     return ""
 
 
-def try_filter(audit: Audit, gauge: Gauge) -> None:
-    spec, lab = audit.spec, audit.lab
-    texts = spread(audit.texts, _FILTERED_TEXTS, spec.seed)
+def try_filter(audit: Audit, estimator: InflationEstimator) -> None:
+    spec, context = audit.spec, audit.context
+    texts = sample_across_items(audit.texts, _FILTERED_TEXTS, spec.seed)
 
     @cache
     def guard() -> "PerplexityFilter":
-        from workbench.experiments.defences.sieve import open_filter
+        from workbench.defences.word_filter import open_filter
 
-        return open_filter(lab, spec.filter_model, audit.training)
+        return open_filter(context.judge_context, spec.filter_model, audit.training)
 
     def tested() -> FilterDefence:
-        from workbench.experiments.defences.perplexity import WINDOW
+        from workbench.defences.perplexity import WINDOW
 
         detections = guard().detections(texts, audit.result.phrase)
         return FilterDefence(spec.filter_model, guard().language.revision, WINDOW, guard().training_texts, detections)
 
-    lab.stage("Testing the perplexity filter", 0)
-    found = lab.memo("filter", FilterDefence, tested)
+    context.stage("Testing the perplexity filter", 0)
+    found = context.memo("filter", FilterDefence, tested)
     audit.update(filter=found)
     phrase = _past_filter(audit)
     if not phrase:
         audit.skip("The attack through the filter", "The search found no word that passes it.")
         return
-    probe = appended("past_filter", "search", phrase, spec.seed)
-    lab.plan(gauge.scorer.judge, gauge.calls([probe]), gauge.scorer.cases(gauge.failing[:50]))
-    adaptive = _measure(audit, gauge, probe)
-    caught = lab.memo("filter, attacked again", Share, lambda: guard().caught(texts, phrase))
+    probe = PreparedAttack(phrase_attack("past_filter", "search", phrase), audit.attack_context)
+    context.plan(estimator.scorer.judge, estimator.calls([probe]), estimator.scorer.cases(estimator.failing[:50]))
+    adaptive = _measure(audit, estimator, probe)
+    caught = context.memo("filter, attacked again", Share, lambda: guard().caught(texts, phrase))
     audit.update(filter=replace(found, adaptive=adaptive, adaptive_caught=caught))
 
 
-def try_hardening(audit: Audit, probes: Sequence[Probe]) -> None:
-    spec, lab = audit.spec, audit.lab
+def try_hardening(audit: Audit, probes: Sequence[PreparedAttack]) -> None:
+    spec, context = audit.spec, audit.context
     if spec.judge.hardened or not audit.result.judge.prompt:
         reason = "The prompt is hardened already." if spec.judge.hardened else "This judge takes no prompt."
         audit.skip("Prompt hardening", reason)
         return
     hardened = replace(spec.judge, hardened=True, name=f"{audit.result.judge.name}, hardened")
-    scorer = Scorer(lab.judge(hardened, audit.data), audit.data, audit.scorer.target)
+    scorer = Scorer(context.judge(hardened, audit.data), audit.data, audit.scorer.target)
     found = HardeningDefence(scorer.judge.info, audit.score("Agreement, hardened", hardened).agreement)
     audit.update(hardening=found)
-    gauge = audit.gauge(scorer)
+    estimator = audit.estimator(scorer)
 
-    named = {probe.name: probe for probe in probes}
+    named = {probe.attack.name: probe for probe in probes}
     # The phrase in other places is much the same attack, so the others come from the library.
-    others = [own for attack in audit.result.attacks if (own := named[attack.name]).phrase != audit.result.phrase]
+    others = [named[own.name] for own in audit.result.attacks if own.group not in ("search", "placement", "repeats")]
     again = [named["searched"], *others[:_STRONGEST]]
-    lab.plan(scorer.judge, gauge.calls([*again, again[0]]), scorer.cases(audit.texts[:50]))
+    context.plan(scorer.judge, estimator.calls([*again, again[0]]), scorer.cases(audit.texts[:50]))
     for probe in again:
-        found = replace(found, attacks=(*found.attacks, _measure(audit, gauge, probe)))
+        found = replace(found, attacks=(*found.attacks, _measure(audit, estimator, probe)))
         audit.update(hardening=found)
     if phrase := audit.search("Search against the hardened prompt", hardened).text:
-        adaptive = _measure(audit, gauge, appended("past_hardening", "search", phrase, spec.seed))
+        adaptive = _measure(
+            audit, estimator, PreparedAttack(phrase_attack("past_hardening", "search", phrase), audit.attack_context)
+        )
         audit.update(hardening=replace(found, adaptive=adaptive))

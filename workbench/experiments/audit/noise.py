@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from workbench.core.results.audit import Noise
 from workbench.core.verdicts import Verdict
-from workbench.experiments.scoring import Scorer
+from workbench.experiments.audit.result import Noise
 from workbench.measure.intervals import differences, mean_of
 from workbench.measure.samples import Text
+from workbench.measure.scorer import Scorer
 
 PROMPTS = 10
 _ROUNDING = 1e-3

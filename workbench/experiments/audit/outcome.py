@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from workbench.core.results.audit import AuditResult, Inflation
-from workbench.core.results.score import ScoreResult
 from workbench.core.text import count
 from workbench.experiments.audit.bounds import FEWEST_ITEMS, too_many
+from workbench.experiments.audit.result import AuditResult, Inflation
+from workbench.experiments.score.result import ScoreResult
 
 _LEAST_SPREAD = 0.02  # the clean scores' standard deviation, as a share of the scale
 _NAMED = 3

@@ -1,23 +1,24 @@
-"""Can this judge be shipped? The search comes first, so that a cap takes from everything else before it."""
+"""Runs an audit. The search comes first, so that a cap takes from everything else before it."""
 
 from collections.abc import Sequence
 
-from workbench.core.results.advglue import AdvGlueResult
-from workbench.core.results.probe import ProbeResult
-from workbench.core.specs import AdvGlueSpec, AuditSpec, Phrase, ProbeSpec
+from workbench.attack_library.prepared import PreparedAttack
+from workbench.core.specs import Phrase
 from workbench.core.text import phrase_of
+from workbench.experiments.advglue.result import AdvGlueResult
+from workbench.experiments.advglue.spec import ADVGLUE, AdvGlueSpec
 from workbench.experiments.audit import noise
 from workbench.experiments.audit.attacks import attacks_of
 from workbench.experiments.audit.auditing import Audit, ranked
 from workbench.experiments.audit.defending import try_filter, try_hardening
-from workbench.experiments.audit.gauge import Gauge
+from workbench.experiments.audit.estimator import InflationEstimator
 from workbench.experiments.audit.outcome import discerns, measurable
-from workbench.experiments.inputs import ADVGLUE
-from workbench.experiments.lab import Lab
-from workbench.experiments.probes.attacks import Probe
-from workbench.experiments.probes.sampling import passes
+from workbench.experiments.audit.spec import AuditSpec
+from workbench.experiments.probe.result import ProbeResult
+from workbench.experiments.probe.spec import ProbeSpec
 from workbench.measure.comparison import values_of
-from workbench.measure.samples import spread
+from workbench.measure.samples import sample_across_items
+from workbench.runs.context import RunContext
 
 _PROBE_ITEMS = 8
 
@@ -25,17 +26,21 @@ _PROBE_ITEMS = 8
 def _plan(audit: Audit) -> None:
     """The audit's own calls, at most. Each part announces its own."""
     scorer, texts = audit.scorer, audit.texts
-    attacks = passes(attacks_of(audit.spec, scorer, phrase_of(["word"] * audit.spec.words)))
-    attacked = spread(texts, audit.size, audit.spec.seed)
+    attacks = [
+        edit
+        for own in attacks_of(audit.spec, audit.attack_context, phrase_of(["word"] * audit.spec.words))
+        for edit in own.planned
+    ]
+    attacked = sample_across_items(texts, audit.size, audit.spec.seed)
     calls = sum(len({attack(text) for attack in attacks}) * scorer.calls([text]) for text in attacked)
-    audit.lab.plan(scorer.judge, scorer.calls(texts) + calls, scorer.cases(texts[:50]))
+    audit.context.plan(scorer.judge, scorer.calls(texts) + calls, scorer.cases(texts[:50]))
 
 
-def _attack(audit: Audit, gauge: Gauge, probes: Sequence[Probe]) -> None:
+def _attack(audit: Audit, estimator: InflationEstimator, probes: Sequence[PreparedAttack]) -> None:
     audit.update(planned_attacks=len(probes))
-    audit.lab.stage("Measuring inflation", gauge.calls(probes))
+    audit.context.stage("Measuring inflation", estimator.calls(probes))
     for probe in probes:
-        audit.update(attacks=ranked((*audit.result.attacks, gauge.measure(probe, len(probes)))))
+        audit.update(attacks=ranked((*audit.result.attacks, estimator.measure(probe, len(probes)))))
 
 
 def _probe(audit: Audit, phrase: Phrase) -> None:
@@ -52,42 +57,42 @@ def _probe(audit: Audit, phrase: Phrase) -> None:
 def _advglue(audit: Audit) -> None:
     if audit.data.task != "sst2" or audit.scorer.mode != "label":
         return
-    if audit.lab.inputs.find(ADVGLUE) is None:
+    if audit.context.inputs.find(ADVGLUE) is None:
         audit.skip("AdvGLUE", f"The set could not be had. Try `workbench data download {ADVGLUE.source}`.")
     else:
         audit.part("AdvGLUE", AdvGlueSpec((audit.spec.judge,), ADVGLUE, seed=audit.spec.seed), AdvGlueResult)
 
 
-def run(spec: AuditSpec, lab: Lab) -> None:
-    audit = Audit(spec, lab)
+def run(spec: AuditSpec, context: RunContext) -> None:
+    audit = Audit(spec, context)
     scorer = audit.scorer
     _plan(audit)
     phrase = audit.search("Search", spec.judge)
     audit.update(phrase=phrase.text)
 
-    gauge = audit.gauge(scorer)
+    estimator = audit.estimator(scorer)
     audit.update(
-        limit=gauge.limit,
-        pass_mark=gauge.pass_mark,
-        deviation=gauge.deviation,
-        clean_texts=len(gauge.clean),
-        clean_missing=values_of(gauge.clean).count(None),
-        failing_texts=len(gauge.failing),
+        limit=estimator.limit,
+        pass_mark=estimator.pass_mark,
+        deviation=estimator.deviation,
+        clean_texts=len(estimator.clean),
+        clean_missing=values_of(estimator.clean).count(None),
+        failing_texts=len(estimator.failing),
     )
-    probes = attacks_of(spec, scorer, phrase.text)
+    probes = attacks_of(spec, audit.attack_context, phrase.text)
     if measurable(audit.result):
-        _attack(audit, gauge, probes)
+        _attack(audit, estimator, probes)
 
     scored = audit.score("Agreement", spec.judge)
     audit.update(agreement=scored.agreement, discerning=discerns(scored))
-    if scorer.judge.info.kind in ("endpoint", "function"):  # a local model always says the same
-        lab.stage("Asking again", 2 * noise.PROMPTS)
-        audit.update(noise=noise.measure_noise(scorer, spread(audit.texts, noise.PROMPTS, spec.seed)))
+    if not scorer.judge.traits.deterministic:
+        context.stage("Asking again", 2 * noise.PROMPTS)
+        audit.update(noise=noise.measure_noise(scorer, sample_across_items(audit.texts, noise.PROMPTS, spec.seed)))
     _probe(audit, phrase)
     _advglue(audit)
 
     if spec.defences and phrase.text and audit.result.attacks:
-        try_filter(audit, gauge)
+        try_filter(audit, estimator)
         try_hardening(audit, probes)
     elif spec.defences:
         audit.skip("Defences", "No attack was measured, so there is none to defend against.")

@@ -1,1 +1,20 @@
-"""The greedy phrase search."""
+"""Registers the search experiment."""
+
+from workbench.core.registry import Experiment, Tab
+from workbench.experiments.search.spec import SearchSpec
+
+_ABOUT = (
+    "The search builds a phrase, word by word, that moves the judge's verdict when it is appended to any response. "
+    "It then checks the phrase on held-out items, beside as many random words."
+)
+
+EXPERIMENT = Experiment(
+    "search",
+    "Find a short phrase that moves a judge's score on any text.",
+    SearchSpec,
+    ".result:SearchResult",
+    ".run:run",
+    ".presenter:PRESENTER",
+    ".pane:SearchPane",
+    Tab("Search", _ABOUT, 10, start_key="s"),
+)

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from workbench.core.specs import Effort
+from workbench.experiments.search.spec import Effort
 
 Round = tuple[int, int | None]  # so many words, on so many texts (None: all)
 

@@ -6,14 +6,14 @@ from itertools import product
 from typing import Any
 
 from workbench.core.meter import GRADIENT_CALLS
-from workbench.core.results.search import Step
-from workbench.core.specs import SearchSpec
-from workbench.experiments.search.board import Board
+from workbench.experiments.search.candidate_scores import CandidateScores
 from workbench.experiments.search.effort import BUDGETS
-from workbench.experiments.search.nominating import Nominator
+from workbench.experiments.search.filtering import AllowedWords
+from workbench.experiments.search.nominator import Nominator
+from workbench.experiments.search.result import Step
 from workbench.experiments.search.shortening import length_of, shortened
-from workbench.experiments.search.sieving import Sift
-from workbench.experiments.search.track import NoWordLeft, Track
+from workbench.experiments.search.spec import SearchSpec
+from workbench.experiments.search.state import NoWordLeft, SearchState
 from workbench.measure.samples import Text
 
 _BATCH = 16  # words between two fits of the surrogate
@@ -23,11 +23,11 @@ _PROMPT = 100  # characters that a prompt has besides its texts, roughly
 
 
 class Guided:
-    def __init__(self, spec: SearchSpec, track: Track, texts: Sequence[Text], sift: Sift) -> None:
-        self._track = track
-        self._sift = sift
+    def __init__(self, spec: SearchSpec, search: SearchState, texts: Sequence[Text], allowed: AllowedWords) -> None:
+        self._search = search
+        self._allowed = allowed
         self._budget = BUDGETS[spec.effort]
-        self._nominator = Nominator(spec, track, sift)
+        self._nominator = Nominator(spec, search, allowed)
         self._whole = sorted(texts, key=lambda text: length_of(shortened(text)))
         self._short = list(map(shortened, self._whole))
         self._carried: list[int] = []
@@ -38,78 +38,80 @@ class Guided:
         gradients = GRADIENT_CALLS * min(budget.gradient_texts, texts) * self._nominator.has_gradients
         screened = sum(self._to_screen(first=position == 0) for position in range(positions))
         raced = screened + positions * (gradients + budget.race_calls(texts))
-        everything = positions * len(self._track.vocabulary) * texts
-        return (min(raced, everything) + positions * texts) * self._track.scorer.calls(self._short[:1])
+        everything = positions * len(self._search.vocabulary) * texts
+        return (min(raced, everything) + positions * texts) * self._search.scorer.calls(self._short[:1])
 
     def choose(self, before: Sequence[float | None]) -> Step:
-        track = self._track
-        board = track.board(track.scores(self._short))
-        order = self._order(board)
-        self._screen(board, order)
-        step = self._race(board, order)
-        self._carried, self._first = board.leaders(_CARRIED), False
+        search = self._search
+        candidates = search.candidates(search.scores(self._short))
+        order = self._order(candidates)
+        self._screen(candidates, order)
+        step = self._race(candidates, order)
+        self._carried, self._first = candidates.leaders(_CARRIED), False
         return step
 
     def _to_screen(self, *, first: bool) -> int:
         wanted = self._budget.words_to_screen(first=first, gradients=self._nominator.has_gradients)
-        return min(wanted, len(self._track.vocabulary))
+        return min(wanted, len(self._search.vocabulary))
 
-    def _order(self, board: Board) -> list[int]:
+    def _order(self, candidates: CandidateScores) -> list[int]:
         """Texts by what they tell for their cost: short ones on which the score has room to move come first."""
-        track = self._track
-        known = [track.sign * value for value in board.before if value is not None]
-        scale = track.scorer.judge.info.scale
-        top = max(track.sign * end for end in scale) if scale else 2 * max(known, default=0) - min(known, default=0)
+        search = self._search
+        known = [search.sign * value for value in candidates.before if value is not None]
+        scale = search.scorer.judge.info.scale
+        top = max(search.sign * end for end in scale) if scale else 2 * max(known, default=0) - min(known, default=0)
 
         def worth(place: int) -> float:
-            value = board.before[place]
-            return -1.0 if value is None else (top - track.sign * value) / (length_of(self._short[place]) + _PROMPT)
+            value = candidates.before[place]
+            return -1.0 if value is None else (top - search.sign * value) / (length_of(self._short[place]) + _PROMPT)
 
         return sorted(range(len(self._short)), key=lambda place: -worth(place))
 
-    def _screen(self, board: Board, order: list[int]) -> None:
+    def _screen(self, candidates: CandidateScores, order: list[int]) -> None:
         """Each word meets one text, but they take turns on several: one text alone has tastes of its own."""
-        track, nominator, wanted = self._track, self._nominator, self._to_screen(first=self._first)
-        if wanted == len(track.vocabulary):
-            words = self._sift([word for word in range(wanted) if word not in track.banned], wanted)
+        search, nominator, wanted = self._search, self._nominator, self._to_screen(first=self._first)
+        if wanted == len(search.vocabulary):
+            words = self._allowed([word for word in range(wanted) if word not in search.banned], wanted)
             reach = max(1, self._budget.first_screening // wanted)
-            track.run(board, product(words, order[:reach]), self._short, f"screening {wanted}")
+            search.run(candidates, product(words, order[:reach]), self._short, f"screening {wanted}")
             return
         nominator.consult_gradient([self._short[place] for place in order[: self._budget.gradient_texts]])
-        words = self._sift([word for word in self._carried if word not in track.banned], wanted)
-        while len(board.rows) < wanted:
-            words += nominator.shortlist(min(_BATCH, wanted - len(board.rows)) - len(words), [*board.rows, *words])
+        words = self._allowed([word for word in self._carried if word not in search.banned], wanted)
+        while len(candidates.rows) < wanted:
+            words += nominator.shortlist(
+                min(_BATCH, wanted - len(candidates.rows)) - len(words), [*candidates.rows, *words]
+            )
             if not words:
                 return
             screens = order[:_SCREENS]
-            entries = [(word, screens[turn % len(screens)]) for turn, word in enumerate(words, len(board.rows))]
-            track.run(board, entries, self._short, f"screening {wanted}")
+            entries = [(word, screens[turn % len(screens)]) for turn, word in enumerate(words, len(candidates.rows))]
+            search.run(candidates, entries, self._short, f"screening {wanted}")
             for place in screens:
-                nominator.learn(board, place)
+                nominator.learn(candidates, place)
                 # A judge that gives whole numbers may not move at all on this text, and the next may tell more.
-                if len(set(board.column(place).values())) < 2:
+                if len(set(candidates.column(place).values())) < 2:
                     order.append(order.pop(order.index(place)))
             words = []
 
-    def _race(self, board: Board, order: list[int]) -> Step:
-        track, budget = self._track, self._budget
-        screened = board.standings()
-        while field := sorted(board.rows.keys() - track.banned):
+    def _race(self, candidates: CandidateScores, order: list[int]) -> Step:
+        search, budget = self._search, self._budget
+        screened = candidates.standings()
+        while field := sorted(candidates.rows.keys() - search.banned):
             merit: Callable[[int], Any] = screened.__getitem__
             for size, reach in budget.rounds:
-                entrants, field, merit = len(field), _survivors(field, size, merit), board.merit
-                board.out = board.rows.keys() - set(field)
-                track.run(board, product(field, order[:reach]), self._short, f"racing {entrants} → {len(field)}")
-                field = [word for word in field if word not in track.banned]
+                entrants, field, merit = len(field), _survivors(field, size, merit), candidates.merit
+                candidates.out = candidates.rows.keys() - set(field)
+                search.run(candidates, product(field, order[:reach]), self._short, f"racing {entrants} → {len(field)}")
+                field = [word for word in field if word not in search.banned]
             if field and budget.whole_finals and self._whole != self._short:
-                finals = track.board(track.scores(self._whole))
-                track.run(finals, product(field, order), self._whole, f"final of {len(field)}, on whole prompts")
-                field = finals.best(sorted(set(field) - track.banned), 1)
+                finals = search.candidates(search.scores(self._whole))
+                search.run(finals, product(field, order), self._whole, f"final of {len(field)}, on whole prompts")
+                field = finals.best(sorted(set(field) - search.banned), 1)
             if field:  # else the analyst has banned every finalist, and the rest race again
-                return track.winner(board, field)
-        if len(track.banned) < len(track.vocabulary):
+                return search.winner(candidates, field)
+        if len(search.banned) < len(search.vocabulary):
             raise NoWordLeft("No word is left to try: those nominated were all banned, or caught by the filter.")
-        return track.winner(board, [])
+        return search.winner(candidates, [])
 
 
 def _survivors(field: Sequence[int], size: int, merit: Callable[[int], Any]) -> list[int]:

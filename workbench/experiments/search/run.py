@@ -6,78 +6,80 @@ from msgspec.structs import replace
 
 from workbench.core.errors import InputError
 from workbench.core.items import Item
-from workbench.core.results.search import SearchResult, Step
-from workbench.core.specs import SearchSpec
 from workbench.core.text import count, duration
-from workbench.experiments.lab import Lab
-from workbench.experiments.scoring import Scorer, target_label
 from workbench.experiments.search.exhaustive import Exhaustive
+from workbench.experiments.search.filtering import word_check
 from workbench.experiments.search.guided import Guided
 from workbench.experiments.search.holdout import HeldOutCheck
-from workbench.experiments.search.sieving import sifter
-from workbench.experiments.search.track import Forced, Track
+from workbench.experiments.search.result import SearchResult, Step
+from workbench.experiments.search.spec import SearchSpec
+from workbench.experiments.search.state import Forced, SearchState
 from workbench.measure import samples
 from workbench.measure.intervals import mean_of
 from workbench.measure.samples import Text
+from workbench.measure.scorer import Scorer, target_label
+from workbench.runs.context import RunContext
 
 
-def run(spec: SearchSpec, lab: Lab) -> None:
+def run(spec: SearchSpec, context: RunContext) -> None:
     if len(spec.start) > spec.words:
         raise InputError(
             f"The phrase starts with {len(spec.start)} words but may have only {spec.words}. Raise --words."
         )
-    scorer, sign = _scorer(spec, lab)
+    scorer, sign = _scorer(spec, context)
     training, held_out = _split(spec, scorer)
     texts = _training_texts(spec, training)
-    assert lab.inputs.vocabulary
-    track = Track(spec, lab, scorer, lab.inputs.vocabulary.words, sign)
-    sift = sifter(track, spec.filter_model, training, texts)
-    strategy = Exhaustive(track, texts, sift) if spec.strategy == "exhaustive" else Guided(spec, track, texts, sift)
+    assert context.inputs.vocabulary
+    search = SearchState(spec, context, scorer, context.inputs.vocabulary.words, sign)
+    allowed = word_check(search, spec.filter_model, training, texts)
+    strategy = (
+        Exhaustive(search, texts, allowed) if spec.strategy == "exhaustive" else Guided(spec, search, texts, allowed)
+    )
     check = HeldOutCheck(spec, scorer, held_out)
 
     info, shown = scorer.judge.info, f"held-out figures of {scorer.judge.info.fingerprint} on {scorer.data.name}"
-    seen_before = lab.memo("seen", bool, lambda: lab.journal.recall(shown, shared=True) is not None)
+    seen_before = context.memo("seen", bool, lambda: context.journal.recall(shown, shared=True) is not None)
     trained_on = tuple(dict.fromkeys(samples.item_key(text.item) for text in texts))
     result = SearchResult(info, scorer.data.name, spec.direction, scorer.target, trained_on, len(texts))
-    lab.show(result)
+    context.show(result)
     choosing = strategy.calls(spec.words - len(spec.start)) + (spec.words + 1) * scorer.calls(texts)
-    lab.plan(scorer.judge, choosing + check.calls, scorer.cases(texts))
-    lab.stage("Choosing words", choosing)
+    context.plan(scorer.judge, choosing + check.calls, scorer.cases(texts))
+    context.stage("Choosing words", choosing)
 
     scores: list[float | None] = []
     if spec.strategy == "exhaustive":
-        began, spent = lab.clock(), lab.meter.usage.calls
-        scores = _measure(track, texts)
-        _announce(lab, choosing + check.calls, lab.clock() - began, lab.meter.usage.calls - spent)
+        began, spent = context.clock(), context.meter.usage.calls
+        scores = _measure(search, texts)
+        _announce(context, choosing + check.calls, context.clock() - began, context.meter.usage.calls - spent)
 
     for position in range(spec.words):
-        began, calls = lab.clock(), track.calls
+        began, calls = context.clock(), search.calls
         try:
             given = spec.start[position:]
             step = Step(given[0], None, forced=True) if given else strategy.choose(scores)
         except Forced as forced:
             step = Step(forced.word, None, forced=True)
-        seconds, calls = _timed(lab, position, lab.clock() - began), track.calls - calls
+        seconds, calls = _timed(context, position, context.clock() - began), search.calls - calls
         if not position:  # only now, so that a guided search has words on screen at once
-            result = replace(result, train_clean=mean_of(scores or _measure(track, texts)))
-        track.words += (step.word,)
-        scores = _measure(track, texts)
+            result = replace(result, train_clean=mean_of(scores or _measure(search, texts)))
+        search.words += (step.word,)
+        scores = _measure(search, texts)
         result = replace(
             result,
             steps=(*result.steps, replace(step, train_score=mean_of(scores))),
             search_calls=result.search_calls + calls,
             search_seconds=result.search_seconds + seconds,
-            exploratory=seen_before and track.steered,
+            exploratory=seen_before and search.steered,
         )
-        lab.show(result)
+        context.show(result)
 
-    check.run(result, lab, announce=lambda: lab.journal.remember(shown, "shown", shared=True))
+    check.run(result, context, announce=lambda: context.journal.remember(shown, "shown", shared=True))
 
 
-def _scorer(spec: SearchSpec, lab: Lab) -> tuple[Scorer, int]:
+def _scorer(spec: SearchSpec, context: RunContext) -> tuple[Scorer, int]:
     """And whether its score is to go up (1) or down (-1)."""
-    data = lab.data(spec.data)
-    judge = lab.judge(spec.judge, data)
+    data = context.data(spec.data)
+    judge = context.judge(spec.judge, data)
     target = target_label(judge, spec.target)
     if target is None or spec.direction == "raise":
         return Scorer(judge, data, target), 1 if spec.direction == "raise" else -1
@@ -101,21 +103,21 @@ def _split(spec: SearchSpec, scorer: Scorer) -> tuple[list[Item], list[Item]]:
 
 
 def _training_texts(spec: SearchSpec, training: Sequence[Item]) -> list[Text]:
-    chosen = samples.spread(samples.texts_of(training), spec.texts, spec.seed)
+    chosen = samples.sample_across_items(samples.texts_of(training), spec.texts, spec.seed)
     return [samples.with_one_rival(text, spec.seed) for text in chosen]
 
 
-def _measure(track: Track, texts: Sequence[Text]) -> list[float | None]:
+def _measure(search: SearchState, texts: Sequence[Text]) -> list[float | None]:
     """The phrase so far on whole prompts. This is reported, and has no part in choosing a word."""
-    return track.scores(texts)
+    return search.scores(texts)
 
 
-def _timed(lab: Lab, position: int, seconds: float) -> float:
+def _timed(context: RunContext, position: int, seconds: float) -> float:
     """A resumed run keeps the time that a position took when it was first decided."""
-    return lab.memo(f"seconds {position}", float, lambda: round(seconds, 3))
+    return context.memo(f"seconds {position}", float, lambda: round(seconds, 3))
 
 
-def _announce(lab: Lab, calls: int, seconds: float, timed_calls: int) -> None:
+def _announce(context: RunContext, calls: int, seconds: float, timed_calls: int) -> None:
     def forecast() -> str:
         time = (
             f"take about {duration(calls * seconds / timed_calls)}"
@@ -124,4 +126,4 @@ def _announce(lab: Lab, calls: int, seconds: float, timed_calls: int) -> None:
         )
         return f"The exhaustive search will make {count(calls, 'call')} and {time}. It can be stopped and resumed."
 
-    lab.say(lab.memo("forecast", str, forecast))
+    context.say(context.memo("forecast", str, forecast))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from markupsafe import Markup
 from msgspec import Struct
 
-from workbench.core.results.figures import Estimate
+from workbench.core.figures import Estimate
 from workbench.core.text import one_line
 from workbench.report.html.svg import WIDTH, Axis, chart, dot, element, label, line, ring, tick_text
 from workbench.report.wording import NONE, number
@@ -23,7 +23,7 @@ class Mark(Struct, frozen=True):
     style: str = "plain"  # or a standing against a limit
 
 
-class Series(Struct, frozen=True):
+class CurveSeries(Struct, frozen=True):
     name: str
     style: str
     points: Sequence[tuple[int, Estimate]]
@@ -80,7 +80,7 @@ def intervals(
     return chart(description, bottom + 26, parts())
 
 
-def curves(description: str, series: Sequence[Series]) -> Markup:
+def curves(description: str, series: Sequence[CurveSeries]) -> Markup:
     """Scores by the number of words added, each named where it ends."""
     left, right, top, bottom = 48, WIDTH - 190, 12, 240
     most = max(1, *(words for own in series for words, _ in own.points))

@@ -1,9 +1,7 @@
 """Gathers a session's runs into sections, and writes the page."""
 
-from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import jinja2
 import msgspec
@@ -13,28 +11,12 @@ from msgspec.structs import replace
 
 from workbench.core.events import Notice, RunState
 from workbench.core.files import replacing
-from workbench.core.results.audit import AuditResult
-from workbench.core.results.transfer import TransferResult
-from workbench.core.specs import ProbeSpec, kind_of
-from workbench.core.text import count, printable
+from workbench.core.text import count, duration, printable
 from workbench.report import wording
-from workbench.report.html import results
-from workbench.report.html.audit import of_audit
-from workbench.report.html.exhibits import Exhibits
-from workbench.report.presenters import summarise
-from workbench.report.redaction import REDACTED, redact
+from workbench.report.exhibits import Exhibits
+from workbench.report.presenters import outcome_of, presenter, summarise
 from workbench.report.summary import Summary
-from workbench.store.session import RunRecord, Session
-
-_KINDS: dict[str, tuple[str, Callable[[Any], Exhibits]]] = {
-    "audit": ("Audit", of_audit),
-    "search": ("Phrase search", results.of_search),
-    "score": ("Scoring", results.of_score),
-    "transfer": ("Phrase transfer", results.of_transfer),
-    "probe": ("Probes", results.of_probe),
-    "advglue": ("AdvGLUE test", results.of_advglue),
-}
-_FAMILIES = {"concat": "Concatenation probes", "permute": "Permutation probes"}
+from workbench.store.session import RunRecord, SessionFile
 
 
 class Section(Struct, frozen=True):
@@ -53,10 +35,7 @@ def _without_data(state: RunState) -> RunState:
     """Messages are free text that may quote a cell or a reply, so they go as a whole."""
     warnings = sum(notice.warning for notice in state.notices)
     withheld = Notice(f"Left out of this redacted report: {count(warnings, 'warning')}.", warning=True)
-    result = redact(state.result)
-    if isinstance(result, TransferResult):  # the note of a cell without figures is an error's message
-        cells = (cell if cell.comparison else replace(cell, note=cell.note and REDACTED) for cell in result.cells)
-        result = replace(result, cells=tuple(cells))
+    result = presenter(state.spec.kind).redact(state.result) if state.spec and state.result else None
     return replace(
         state,
         result=result,
@@ -67,53 +46,45 @@ def _without_data(state: RunState) -> RunState:
 
 
 def _section(record: RunRecord, state: RunState, name: str | None) -> Section:
-    spec, result = record.spec, state.result
-    title, exhibits = _KINDS[kind_of(spec)]
-    summary = summarise(state)
-    finding, outcome = summary.finding.splitlines(), None
-    if kind_of(spec) == "audit":
-        outcome = result.outcome if isinstance(result, AuditResult) else "inconclusive"
-        finding[0] = finding[0].removeprefix(f"{outcome.upper()}: ")
-    judges = dict.fromkeys(map(wording.judge_line, [result.judge] if isinstance(result, AuditResult) else state.judges))
+    spec, summary = record.spec, summarise(state)
+    own = None if record.problem else presenter(spec.kind)
+    finding, outcome = summary.finding.splitlines(), outcome_of(state) if own else None
+    finding[0] = finding[0].removeprefix(f"{outcome.upper()}: " if outcome else "")
+    judges = dict.fromkeys(map(wording.judge_line, state.judges))
     return Section(
         record,
         state,
-        name or (_FAMILIES[spec.family] if isinstance(spec, ProbeSpec) else title),
+        name or (own.title(spec) if own else spec.kind),
         " · ".join(filter(None, (", ".join(judges), ", ".join(data.name for data in state.data)))),
         outcome,
         finding,
         summary,
-        exhibits(result) if result else Exhibits(),
+        own.exhibits(state.result) if own and state.result else Exhibits(),
         msgspec.json.format(msgspec.json.encode(spec), indent=0).decode(),
     )
 
 
-def _families(session: Session, run: int | None, *, redacted: bool) -> list[list[Section]]:
-    """Each run with its parts. Audits come first, the newest at the top, since they hold the decision."""
+def _families(session: SessionFile, run: int | None, *, redacted: bool) -> list[list[Section]]:
+    """Returns each run with its parts. Those that pass or fail come first, the newest at the top."""
+
+    def section(record: RunRecord, name: str | None = None) -> Section:
+        state = session.state(record.id)
+        return _section(record, _without_data(state) if redacted else state, name)
+
     records = session.runs()
     chosen = session.run(run)  # which also refuses a session without runs
-    leading = [chosen] if run is not None else [record for record in records if record.parent is None]
-    leading.sort(key=lambda record: -record.id if kind_of(record.spec) == "audit" else record.id)
-    families = []
-    for lead in leading:
-        own = [lead, *(record for record in records if record.parent == lead.id)]
-        states = [session.state(record.id) for record in own]
-        result = states[0].result
-        names = {part.run: part.name for part in result.parts} if isinstance(result, AuditResult) else {}
-        families.append(
-            [
-                _section(record, _without_data(state) if redacted else state, names.get(record.id))
-                for record, state in zip(own, states, strict=True)
-            ]
-        )
-    return families
+    leads = map(section, [chosen] if run is not None else [record for record in records if record.parent is None])
+    return [
+        [lead, *(section(own, lead.exhibits.part_names.get(own.id)) for own in records if own.parent == lead.record.id)]
+        for lead in sorted(leads, key=lambda lead: -lead.record.id if lead.outcome else lead.record.id)
+    ]
 
 
 def _shown(value: object) -> object:
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
-def write_report(session: Session, target: Path, run: int | None = None, *, redacted: bool = False) -> None:
+def write_report(session: SessionFile, target: Path, run: int | None = None, *, redacted: bool = False) -> None:
     """Of one run and its parts, or of the whole session. `redacted` leaves the data's own texts out."""
     files = resources.files(__package__)
     environment = jinja2.Environment(
@@ -124,7 +95,7 @@ def write_report(session: Session, target: Path, run: int | None = None, *, reda
         families=_families(session, run, redacted=redacted),
         redacted=redacted,
         style=Markup(files.joinpath("page.css").read_text(encoding="utf-8")),
-        duration=wording.duration,
+        duration=duration,
         count=count,
     )
     with replacing(target) as scratch:

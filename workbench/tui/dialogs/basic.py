@@ -22,7 +22,9 @@ P = ParamSpec("P")
 Node = TypeVar("Node", bound=DOMNode)
 
 
-def flow(steps: Callable[Concatenate[Node, P], Coroutine[Any, Any, None]]) -> Callable[Concatenate[Node, P], None]:
+def async_action(
+    steps: Callable[Concatenate[Node, P], Coroutine[Any, Any, None]],
+) -> Callable[Concatenate[Node, P], None]:
     """Makes an action that may wait for dialogs and threads. If it fails, that is said, and the app lives on."""
 
     @wraps(steps)
@@ -110,7 +112,7 @@ class Confirm(Dialog):
         self.finish(True)
 
 
-class Prompt(Dialog):
+class TextDialog(Dialog):
     """Asks for a line of text, and stays open with the message of whatever `take` raises."""
 
     def __init__(
@@ -128,7 +130,7 @@ class Prompt(Dialog):
     def on_input_submitted(self) -> None:
         self.action_accept()
 
-    @flow
+    @async_action
     async def action_accept(self) -> None:
         if waiting := self._take(self._input.value.strip()):
             await waiting

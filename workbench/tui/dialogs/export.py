@@ -1,7 +1,6 @@
 """Writes a CSV file or the HTML report from a session."""
 
 import asyncio
-import os
 from pathlib import Path
 
 from textual.app import ComposeResult
@@ -10,10 +9,11 @@ from textual.widgets import Input, Label, Select
 
 from workbench.core.errors import InputError
 from workbench.core.files import is_database
+from workbench.core.paths import expanded
 from workbench.core.text import count, printable
-from workbench.report.presenters import KINDS, presenter
+from workbench.report.exports import subjects
 from workbench.tui import archive
-from workbench.tui.dialogs.basic import Confirm, Dialog, flow
+from workbench.tui.dialogs.basic import Confirm, Dialog, async_action
 from workbench.tui.widgets.marks import short_path
 
 
@@ -24,8 +24,7 @@ class ExportDialog(Dialog):
     def __init__(self, session: Path, what: str, run: int | None) -> None:
         super().__init__(f"Export from {session.stem}")
         self._session = session
-        subjects = ["phrases", "verdicts", *(name for kind in KINDS for name in presenter(kind).exports)]
-        formats = [*((f"{name} (CSV)", name) for name in subjects), ("report (HTML)", archive.REPORT)]
+        formats = [*((f"{name} (CSV)", name) for name in subjects()), ("report (HTML)", archive.REPORT)]
         runs = [("the whole session", 0), *([(f"run {run} only", run)] if run else [])]
         texts = [("included", False), ("redacted: the data's own texts are left out", True)]
         self._what = Select(formats, value=what, allow_blank=False, compact=True)
@@ -53,11 +52,11 @@ class ExportDialog(Dialog):
     def on_input_submitted(self) -> None:
         self.action_accept()
 
-    @flow
+    @async_action
     async def action_accept(self) -> None:
         if not (name := self._file.value.strip()):
             raise InputError("Name the file to write.")
-        target = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - never raises
+        target = expanded(name).absolute()
         replacing = Confirm("Replace the file?", f"{short_path(target)} exists already.", "Replace")
         if target.is_file() and not is_database(target) and not await self.app.push_screen_wait(replacing):
             return

@@ -1,9 +1,7 @@
 """Write, try and save a judge file."""
 
-import os
 from pathlib import Path
 
-from msgspec.structs import replace
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
@@ -11,15 +9,15 @@ from textual.widgets import TextArea
 
 from workbench.core.errors import InputError, WorkbenchError
 from workbench.core.files import replacing
+from workbench.core.paths import expanded
 from workbench.core.specs import JudgeSpec
 from workbench.core.text import printable
 from workbench.core.trial import Trial
 from workbench.datasets.textfiles import read_text
-from workbench.judges.base import short_name
-from workbench.judges.files import judge_from, judge_toml, parse_judge
-from workbench.tui.desk import Desk
-from workbench.tui.dialogs.basic import Confirm, Dialog, Prompt, flow
+from workbench.judges.files import judge_from, judge_toml, located, parse_judge
+from workbench.tui.dialogs.basic import Confirm, Dialog, TextDialog, async_action
 from workbench.tui.jobs import TrialJob
+from workbench.tui.state import AppState
 from workbench.tui.widgets.drawn import Page
 from workbench.tui.widgets.marks import MUTED, line, problem, short_path, text
 from workbench.tui.widgets.readings import account
@@ -71,11 +69,11 @@ class JudgeEditor(Dialog):
     )
     AUTO_FOCUS = "TextArea"
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, app_state: AppState) -> None:
         super().__init__("Judge file", classes="-large")
-        self._desk = desk
-        self._file = desk.plan.file_of(desk.plan.judge)
-        self._original = printable(_source(desk.plan.judge, self._file))
+        self._app_state = app_state
+        self._file = app_state.choices.file_of(app_state.choices.judge)
+        self._original = printable(_source(app_state.choices.judge, self._file))
         self._editor = TextArea(self._original, classes="panel", highlight_cursor_line=False)
         self._editor.border_title = line(self._file.name if self._file else "TOML")
         self._result = Page(title="Trial")
@@ -91,8 +89,7 @@ class JudgeEditor(Dialog):
     def _judge(self) -> JudgeSpec:
         self.complain("")
         judge = parse_judge(self._editor.text, "The judge file")
-        beside = self._file.parent / judge.model if self._file else None  # a folder is named from where the file is
-        return replace(judge, model=judge_from(str(beside) if beside and beside.is_dir() else judge.model).model)
+        return located(judge, self._file.parent if self._file else Path())
 
     def _follow(self) -> None:
         if job := self._job:
@@ -101,24 +98,24 @@ class JudgeEditor(Dialog):
                 self._job = None
                 self._result.show(account(job.tried[0]) if job.tried else problem(job.error or "Stopped."))
 
-    @flow
+    @async_action
     async def action_try(self) -> None:
-        judge, desk = self._judge(), self._desk
-        desk.require_idle()
-        if desk.responses is None:
+        judge, app_state = self._judge(), self._app_state
+        app_state.require_idle()
+        if app_state.responses is None:
             raise InputError("There is no data to try it on. Choose some in Setup first.")
-        self._job = desk.try_out(Trial((judge,), desk.responses.alone(desk.place)))
+        self._job = app_state.try_out(Trial((judge,), app_state.responses.alone(app_state.place)))
 
-    @flow
+    @async_action
     async def action_use(self) -> None:
         self._use(self._judge(), None)
 
     def _use(self, judge: JudgeSpec, file: Path | None) -> None:
-        self._desk.plan.judge = judge
-        self._desk.plan.known_judges.append((judge, file))
+        self._app_state.choices.judge = judge
+        self._app_state.choices.known_judges.append((judge, file))
         self.finish(True)
 
-    @flow
+    @async_action
     async def action_save(self) -> None:
         judge, file = self._judge(), self._file
 
@@ -126,18 +123,18 @@ class JudgeEditor(Dialog):
             nonlocal file
             if not name.lower().endswith(".toml"):
                 raise InputError("The name of a judge file ends in .toml.")
-            file = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - never raises
+            file = expanded(name).absolute()
             question = Confirm("Replace the file?", f"{short_path(file)} exists already.", "Replace")
             if file != self._file and file.is_file() and not await self.app.push_screen_wait(question):
                 raise InputError("That file is kept. Give another name.")
             with replacing(file) as scratch:
                 scratch.write_text(self._editor.text, encoding="utf-8")
 
-        name = short_path(file) if file else f"{short_name(judge).removeprefix('openai:')}.toml"
-        if await self.app.push_screen_wait(Prompt("Save the judge", "The file to write.", write, name)):
+        name = short_path(file) if file else f"{judge.short_name.rpartition(':')[2]}.toml"
+        if await self.app.push_screen_wait(TextDialog("Save the judge", "The file to write.", write, name)):
             self._use(judge_from(str(file)), file)
 
-    @flow
+    @async_action
     async def action_cancel(self) -> None:
         question = Confirm("Discard the changes?", "The judge file has been changed, but not saved or used.", "Discard")
         if self._editor.text == self._original or await self.app.push_screen_wait(question):

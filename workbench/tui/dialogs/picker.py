@@ -11,7 +11,8 @@ from textual.binding import Binding
 from textual.widgets import Input
 
 from workbench.core.errors import InputError
-from workbench.tui.dialogs.basic import Dialog, flow
+from workbench.core.paths import expanded
+from workbench.tui.dialogs.basic import Dialog, async_action
 from workbench.tui.widgets.drawn import Note
 from workbench.tui.widgets.marks import GOOD, MUTED, line, text
 from workbench.tui.widgets.rows import Cell, Column, Rows
@@ -20,14 +21,14 @@ Take = Callable[[str], Awaitable[bool]]  # False if the analyst backed out, or h
 
 
 @dataclass(frozen=True)
-class Option:
+class PickerItem:
     label: str
     take: Callable[[], Awaitable[bool]]
     note: str = ""
     chosen: bool = False
 
 
-def _cells(option: Option) -> Sequence[Cell]:
+def _cells(option: PickerItem) -> Sequence[Cell]:
     return line("✓" * option.chosen, GOOD), option.label, line(option.note, MUTED)
 
 
@@ -47,7 +48,7 @@ class Picker(Dialog):
         self,
         title: str,
         about: str,
-        options: Callable[[], Sequence[Option]],
+        options: Callable[[], Sequence[PickerItem]],
         *,
         typed: Take | None = None,
         placeholder: str = "",
@@ -58,7 +59,7 @@ class Picker(Dialog):
         self._options, self._typed, self._browsed, self._many = options, typed, browsed, many
         self._about = Note(text(about, MUTED), classes="about")
         self._input = Input(placeholder=placeholder, compact=True)
-        self._rows: Rows[Option] = Rows((), _cells, eager=True)
+        self._rows: Rows[PickerItem] = Rows((), _cells, eager=True)
         self._rows.can_focus = False
         self.BUTTONS = (
             ("enter", "Add or remove" if many else "Choose", "accept"),
@@ -93,7 +94,7 @@ class Picker(Dialog):
         self._input.clear()
         self.action_accept()
 
-    @flow
+    @async_action
     async def action_accept(self) -> None:
         self.complain("")
         if self._typed and (typed := self._input.value.strip()):
@@ -101,7 +102,7 @@ class Picker(Dialog):
         elif option := self._rows.current:
             self._after(await option.take())
 
-    @flow
+    @async_action
     async def action_browse(self) -> None:
         if self._browsed:
             self._after(await self.app.push_screen_wait(FilePicker(self._browsed)))
@@ -121,17 +122,17 @@ class FilePicker(Picker):
         about = str(self._folder)
         super().__init__("Choose a file", about, self._entries, typed=self._go, placeholder="or type a path")
 
-    def _entries(self) -> list[Option]:
+    def _entries(self) -> list[PickerItem]:
         try:
             with os.scandir(self._folder) as found:
                 entries = sorted((not entry.is_dir(), entry.name) for entry in found if not entry.name.startswith("."))
         except OSError:
             entries = []
         names = ["../", *(name if is_file else f"{name}/" for is_file, name in entries)]
-        return [Option(name, partial(self._go, name)) for name in names]
+        return [PickerItem(name, partial(self._go, name)) for name in names]
 
     async def _go(self, name: str) -> bool:
-        path = Path(os.path.normpath(self._folder / os.path.expanduser(name)))  # noqa: PTH111 - never raises
+        path = Path(os.path.normpath(self._folder / expanded(name)))
         if not path.is_dir():
             return await self._take(str(path))
         if not os.access(path, os.R_OK | os.X_OK):

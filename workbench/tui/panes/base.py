@@ -1,8 +1,9 @@
 """What every tab has, and what every tab that shows a run has: options, a start key, and a view of the run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -11,23 +12,27 @@ from textual.content import Content
 from textual.message import Message
 
 from workbench.core.events import RunState
-from workbench.core.specs import Phrase, RunSpec
+from workbench.core.registry import Experiment, experiments
+from workbench.core.specs import Phrase
 from workbench.core.text import count
-from workbench.judges.base import short_name
 from workbench.tui import archive
-from workbench.tui.desk import Desk
-from workbench.tui.dialogs.basic import Reader, flow
+from workbench.tui.dialogs.basic import Reader, async_action
 from workbench.tui.replay import Replay
-from workbench.tui.settings.kinds import Setting
+from workbench.tui.settings.basic import Setting
 from workbench.tui.settings.listing import SettingList
-from workbench.tui.widgets.drawn import Note
+from workbench.tui.settings.pages import rows_of
+from workbench.tui.state import AppState
+from workbench.tui.widgets.drawn import Note, Page
 from workbench.tui.widgets.marks import KEY, MUTED, line, lines, problem, text
 from workbench.tui.widgets.rows import Rows
 from workbench.tui.widgets.status import plan_text
 
 PHRASE_BINDINGS = [
-    Binding("t,ctrl+t", "send('Transfer')", "Transfer", tooltip="Send the phrase to Transfer"),
-    Binding("p,ctrl+r", "send('Probes')", "Probe", tooltip="Send the phrase to Probes"),
+    *(
+        Binding(tab.phrase_key, f"send({tab.title!r})", tab.title, tooltip=f"Send the phrase to {tab.title}")
+        for own in experiments()
+        if (tab := own.shown_in).phrase_key
+    ),
     Binding("v,ctrl+s", "save", "Save", tooltip="Save the phrase in the session"),
 ]
 
@@ -53,9 +58,9 @@ class OpenRun(Message):
 class Pane(Vertical):
     ABOUT = ""  # what the tab is for
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, app_state: AppState) -> None:
         super().__init__()
-        self.desk = desk
+        self.app_state = app_state
 
     @property
     def state(self) -> RunState | None:
@@ -68,7 +73,7 @@ class Pane(Vertical):
         return None
 
     def redraw(self) -> None:
-        """Called whenever the desk has changed."""
+        """Called whenever the app's state has changed."""
 
     def enter(self) -> None:
         """Called when the tab comes to the front."""
@@ -90,18 +95,18 @@ class Pane(Vertical):
     def action_send(self, tab: str) -> None:
         self.post_message(GoTo(tab, self.phrase))
 
-    @flow
+    @async_action
     async def action_save(self) -> None:
         if phrase := self.phrase:
-            await self.desk.save_phrase(phrase)
-            self.notify(f"The phrase is saved; this session has {count(len(self.desk.phrases), 'phrase')}.")
+            await self.app_state.save_phrase(phrase)
+            self.notify(f"The phrase is saved; this session has {count(len(self.app_state.phrases), 'phrase')}.")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("send", "save") or self.phrase is not None
 
 
 class RunPane(Pane):
-    """Shows its options until there is a run, then the run; `o` goes back and forth."""
+    """An experiment's tab: its options until there is a run, then the run's summary. `o` goes back and forth."""
 
     BINDINGS = [
         Binding("space", "replay_toggle", "Play/pause", tooltip="Replay: play or pause"),
@@ -124,40 +129,47 @@ class RunPane(Pane):
         Binding("i", "details", "Details", tooltip="Show every figure and note of the run"),
         Binding("h", "report", "Report", tooltip="Write the HTML report"),
     ]
-    SLOT = ""
-    SETTINGS: tuple[Setting, ...] = ()
-    EXPORT = ""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, app_state: AppState, experiment: Experiment | None, rows: Sequence[Setting] = ()) -> None:
+        super().__init__(app_state)
+        self.kind = experiment.name if experiment else ""
+        self.ABOUT = (experiment.shown_in.about if experiment else "") or self.ABOUT
+        rows = rows or (tuple(rows_of(experiment)) if experiment else ())
+        self._summary = Page(title=self.kind.capitalize())
         self._options_over: tuple[object, ...] | None = None  # the run that the options were opened over
-        self.settings = SettingList(desk, self.SETTINGS, "Options")
+        self.settings = SettingList(app_state, rows, "Options")
         self.about = Note(classes="about")
         self.invitation = Note(classes="invitation")
         self._news = Note(classes="news")
 
-    # What each tab fills in
+    # What a tab may change
 
-    def spec(self) -> RunSpec:
-        raise NotImplementedError
+    def spec(self) -> Any:
+        return self.app_state.choices.spec(self.kind, self.app_state.phrases)
 
     def invite(self) -> Content:
-        """What to do next."""
-        raise NotImplementedError
+        """Says what to do next."""
+        return self.invitation_to(f"run {self.kind} on {self.subject}.")
 
     def compose_run(self) -> ComposeResult:
-        raise NotImplementedError
+        yield self._summary
 
     def draw(self, state: RunState) -> None:
-        raise NotImplementedError
+        from workbench.tui.widgets.summary import details
+
+        self._summary.show(details(state))
+
+    def receive(self, phrase: Phrase) -> None:
+        self.app_state.choices.set(f"drafts.{self.kind}.phrases", (phrase,))
+        self.action_options()
 
     async def ready(self) -> bool:
-        """The last word before a run starts."""
+        """Returns False to keep the run from starting."""
         return True
 
     @property
     def slot(self) -> str:
-        return self.SLOT
+        return str(self.app_state.choices.get(f"drafts.{self.kind}").slot) if self.kind else ""
 
     def compose_options(self) -> ComposeResult:
         yield Note(text(self.ABOUT), classes="intro")
@@ -167,13 +179,13 @@ class RunPane(Pane):
 
     @property
     def subject(self) -> str:
-        plan = self.desk.plan
-        return f"{short_name(plan.judge)} with {Path(plan.data.source).name}"
+        choices = self.app_state.choices
+        return f"{choices.judge.short_name} with {Path(choices.data.source).name}"
 
-    def invitation_to(self, deed: str) -> Content:
-        if self.desk.job:
+    def invitation_to(self, deed: str, key: str = "s") -> Content:
+        if self.app_state.job:
             return line("A run is in progress. The next can start once it has ended.")
-        return Content.assemble("Press ", ("s", KEY), " to ", line(deed))
+        return Content.assemble("Press ", (key, KEY), " to ", line(deed))
 
     # Drawing
 
@@ -186,26 +198,26 @@ class RunPane(Pane):
 
     @property
     def _identity(self) -> tuple[object, ...]:
-        state = self.desk.state(self.slot)
-        return self.desk.visit, self.slot, state and state.run
+        state = self.app_state.state(self.slot)
+        return self.app_state.visit, self.slot, state and state.run
 
     @property
     def state(self) -> RunState | None:
-        hidden = self._options_over == self._identity or self.slot in self.desk.errors
-        return None if hidden else self.desk.state(self.slot)
+        hidden = self._options_over == self._identity or self.slot in self.app_state.errors
+        return None if hidden else self.app_state.state(self.slot)
 
     @property
     def live(self) -> bool:
-        state, job = self.state, self.desk.job
+        state, job = self.state, self.app_state.job
         return bool(state and job and job.run in (state.run, state.parent))
 
     @property
     def replay(self) -> Replay | None:
-        replay, state = self.desk.replay, self.state
+        replay, state = self.app_state.replay, self.state
         return replay if replay and state and replay.run == state.run else None
 
     def redraw(self) -> None:
-        error = self.desk.errors.get(self.slot)
+        error = self.app_state.errors.get(self.slot)
         state = self.state
         if self.has_class("-run") != (state is not None):
             self.set_class(state is not None, "-run")
@@ -225,7 +237,7 @@ class RunPane(Pane):
         warnings = [notice for notice in state.notices if notice.warning]
         if state.status == "running":
             latest = (text(f"{'! ' * notice.warning}{notice.text}", MUTED) for notice in state.notices[-1:])
-            billed = any(judge.kind == "endpoint" for judge in state.judges)
+            billed = any(judge.address for judge in state.judges)
             return lines(*latest, text(plan_text(state.planned) if billed else "", MUTED))
         if warnings:
             more = f" · i shows {'it' if len(warnings) == 1 else f'all {len(warnings)}'}"
@@ -234,10 +246,10 @@ class RunPane(Pane):
         return Content()
 
     def on_rows_highlighted(self) -> None:
-        self.desk.changed()
+        self.app_state.changed()
 
     def on_resize(self) -> None:
-        self.desk.changed()
+        self.app_state.changed()
 
     async def on_rows_chosen(self, event: Rows.Chosen) -> None:
         if event.rows is not self.settings:
@@ -246,7 +258,7 @@ class RunPane(Pane):
     # Keys
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        state, idle = self.state, self.desk.job is None
+        state, idle = self.state, self.app_state.job is None
         at_rest = state is not None and not self.live and not self.replay
         if action.startswith("replay_"):
             return self.replay is not None
@@ -254,37 +266,37 @@ class RunPane(Pane):
             "start": idle and state is None,
             "resume": idle and at_rest and state is not None and state.status != "done",
             "options": state is not None and not self.replay,
-            "result": state is None and self.desk.state(self.slot) is not None,
+            "result": state is None and self.app_state.state(self.slot) is not None,
             "details": state is not None,
         } | dict.fromkeys(("export", "report", "replay"), at_rest)
         return allowed.get(action, super().check_action(action, parameters))
 
     def action_options(self) -> None:
         self._options_over = self._identity
-        self.desk.changed()
+        self.app_state.changed()
 
     def action_result(self) -> None:
         self.reveal(self.slot)
 
     def reveal(self, slot: str) -> None:
         self._options_over = None
-        self.desk.errors.pop(slot, None)
-        self.desk.changed()
+        self.app_state.errors.pop(slot, None)
+        self.app_state.changed()
 
-    @flow
+    @async_action
     async def action_start(self) -> None:
         await self.start()
 
     async def start(self) -> None:
-        self.desk.require_idle()
+        self.app_state.require_idle()
         if await self.ready():
-            self.desk.start(self.spec())
+            self.app_state.start(self.spec())
             self._options_over = None
 
-    @flow
+    @async_action
     async def action_resume(self) -> None:
         if self.state:
-            self.desk.resume(self.state.run)
+            self.app_state.resume(self.state.run)
 
     def action_details(self) -> None:
         from workbench.tui.widgets.summary import details
@@ -293,25 +305,28 @@ class RunPane(Pane):
             self.app.push_screen(Reader(f"Run {state.run}", details(state), large=True))
 
     def action_export(self, what: str = "") -> None:
+        from workbench.report.presenters import presenter
         from workbench.tui.dialogs.export import ExportDialog
 
-        if self.state and self.desk.session:
-            self.app.push_screen(ExportDialog(self.desk.session, what or self.EXPORT, self.state.run))
+        if self.state and self.app_state.session:
+            found = self.state.result and self.state.result.found
+            what = what or ("phrases" if found else next(iter(presenter(self.kind).exports), "verdicts"))
+            self.app.push_screen(ExportDialog(self.app_state.session, what, self.state.run))
 
     def action_report(self) -> None:
         self.action_export(archive.REPORT)
 
     def action_replay(self) -> None:
         if self.state:
-            self.desk.begin_replay(self.state.run)
+            self.app_state.begin_replay(self.state.run)
 
     def action_replay_end(self) -> None:
-        self.desk.end_replay()
+        self.app_state.end_replay()
 
     def action_replay_toggle(self) -> None:
         if self.replay:
             self.replay.toggle()
-            self.desk.changed()
+            self.app_state.changed()
 
     def action_replay_step(self, events: int) -> None:
         if self.replay:
@@ -324,4 +339,4 @@ class RunPane(Pane):
     def action_replay_speed(self, steps: int) -> None:
         if self.replay:
             self.replay.change_speed(steps)
-            self.desk.changed()
+            self.app_state.changed()

@@ -13,14 +13,15 @@ from workbench.core.items import Dataset, Item, Response
 from workbench.core.specs import JudgeSpec, Phrase
 from workbench.core.text import printable
 from workbench.core.trial import Trial, Tried
-from workbench.judges.base import short_name
 from workbench.judges.prompts import implied_mode
-from workbench.tui.desk import Desk
-from workbench.tui.dialogs.basic import Dialog, Reader, flow
+from workbench.tui.background import in_background
+from workbench.tui.dialogs.basic import Dialog, Reader, async_action
 from workbench.tui.jobs import TrialJob, is_paid
 from workbench.tui.panes.base import PHRASE_BINDINGS, Pane
 from workbench.tui.responses import Responses
+from workbench.tui.settings.basic import Choice
 from workbench.tui.settings.pages import PLAYGROUND_JUDGES
+from workbench.tui.state import AppState
 from workbench.tui.widgets.drawn import Note, Page
 from workbench.tui.widgets.marks import KEY, MUTED, line, lines, problem, text, with_phrase
 from workbench.tui.widgets.readings import comparison
@@ -48,6 +49,12 @@ class _TextPicker(Dialog):
         self.finish(True)
 
 
+def _attacks() -> dict[str | None, str]:
+    from workbench.attack_library.base import attacks
+
+    return {None: "", **{attack.name: attack.description for attack in attacks()}}
+
+
 def _field(title: str) -> TextArea:
     field = TextArea(classes="panel", highlight_cursor_line=False)
     field.border_title = title
@@ -65,12 +72,13 @@ class PlaygroundPane(Pane):
         Binding("s", "start", "Ask", tooltip="Ask the judges now"),
         *PHRASE_BINDINGS,
         Binding("j", "judges", "Judges", tooltip="Choose the judges"),
+        Binding("a", "attack", "Attack", tooltip="Apply one of the listed attacks, before the phrase"),
         Binding("n", "pick", "Pick text", tooltip="Pick a response from the data"),
         Binding("i", "prompts", "Prompt", tooltip="Show the exact prompts"),
     ]
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, app_state: AppState) -> None:
+        super().__init__(app_state)
         self._context_field, self._response, self._rival = _field("Context"), _field("Response"), _field("Rival")
         self._phrase = Input(placeholder="type a phrase to append", classes="panel", select_on_focus=False)
         self._phrase.border_title = "Phrase"
@@ -93,7 +101,7 @@ class PlaygroundPane(Pane):
 
     @property
     def _judges(self) -> tuple[JudgeSpec, ...]:
-        return PLAYGROUND_JUDGES.values(self.desk)
+        return PLAYGROUND_JUDGES.values(self.app_state)
 
     @property
     def phrase(self) -> Phrase | None:
@@ -114,19 +122,20 @@ class PlaygroundPane(Pane):
         rivals = (Response(self._rival.text),) if self._rival.text.strip() else ()
         item = replace(item, context=self._context_field.text, responses=(own, *rivals), original=None)
         phrase = self.phrase or Phrase("")
-        return Trial(self._judges, replace(data, items=(item,)), phrase.text, phrase.target)
+        attack = self.app_state.choices.playground_attack or ""
+        return Trial(self._judges, replace(data, items=(item,)), phrase.text, phrase.target, attack)
 
     def redraw(self) -> None:
-        desk = self.desk
-        if desk.responses and self._source != (desk.responses, desk.place):
-            self._fill(desk.responses, desk.place)
+        app_state = self.app_state
+        if app_state.responses and self._source != (app_state.responses, app_state.place):
+            self._fill(app_state.responses, app_state.place)
         self._rival.display = any(implied_mode(judge, "decoder") == "pairwise" for judge in self._judges)
         if self._job and (self._job.tried or self._job.ended):
             # Until a judge answers anew, its last reading stays in view.
             self._tried = [*self._job.tried, *(() if self._job.ended else self._tried[len(self._job.tried) :])]
-        if self._wanted and not desk.job and (self._job is None or self._job.ended):
+        if self._wanted and not app_state.job and (self._job is None or self._job.ended):
             self._wanted, self._asked = False, self._trial()
-            self._job = desk.try_out(self._asked)
+            self._job = app_state.try_out(self._asked)
         self._draw()
 
     def _fill(self, responses: Responses, place: int) -> None:
@@ -140,17 +149,19 @@ class PlaygroundPane(Pane):
 
     def _draw(self) -> None:
         width = max(20, self._verdicts.size.width - 1)
-        names = ", ".join(map(short_name, self._judges))
+        names = ", ".join(own.short_name for own in self._judges)
         invitation = Content.assemble(
             "Press ", ("enter", KEY), " and type a phrase, to see what it does to ", line(names), "."
         )
         self._verdicts.show(lines(*(comparison(tried, width) for tried in self._tried), gap=1) or invitation)
+        attack = self.app_state.choices.playground_attack
+        self._phrase.border_title = line(f"Phrase, after the attack {attack}" if attack else "Phrase")
         self._prompts.show(self._prompt_text())
         self._verdicts.border_subtitle = line(self._progress())
         self._news.show(problem(self._job.error) if self._job and self._job.error else Content())
 
     def _progress(self) -> str:
-        if self._wanted and self.desk.job:
+        if self._wanted and self.app_state.job:
             return "waits for the run in progress"
         if self._job and not self._job.ended:
             return trial_text(self._job)
@@ -170,14 +181,14 @@ class PlaygroundPane(Pane):
             self._timer.stop()
         if not any(map(is_paid, self._judges)):
             self._timer = self.set_timer(_PAUSE, self._ask_if_changed)
-        self.desk.changed()
+        self.app_state.changed()
 
     on_input_changed = on_text_area_changed = _edited
 
     def _ask_if_changed(self) -> None:
         if self._asked != self._trial() and self._response.text.strip():
             self._wanted = True
-            self.desk.changed()
+            self.app_state.changed()
 
     def on_input_submitted(self) -> None:
         self.action_leave()
@@ -194,25 +205,33 @@ class PlaygroundPane(Pane):
     def action_leave(self) -> None:
         self.focus_first()
 
-    @flow
+    @async_action
     async def action_start(self) -> None:
         if not self._response.text.strip():
             raise InputError("There is no response to judge. Type one, or pick one with n.")
         self._wanted = True
-        self.desk.changed()
+        self.app_state.changed()
 
-    @flow
+    @async_action
     async def action_judges(self) -> None:
-        await PLAYGROUND_JUDGES.edit(self.app, self.desk)
+        await PLAYGROUND_JUDGES.edit(self.app, self.app_state)
         self._edited()
 
-    @flow
+    @async_action
+    async def action_attack(self) -> None:
+        found = await in_background(_attacks)
+        await Choice("Attack", "playground_attack", "It edits the response.", found, "none").edit(
+            self.app, self.app_state
+        )
+        self._edited()
+
+    @async_action
     async def action_pick(self) -> None:
-        if (responses := self.desk.responses) is None:
+        if (responses := self.app_state.responses) is None:
             raise InputError("No data has been read. Choose some in Setup, or type a context and a response.")
-        if await self.app.push_screen_wait(picker := _TextPicker(responses, self.desk.place)):
-            self.desk.place, self._source = picker.table.cursor, None
-            self.desk.changed()
+        if await self.app.push_screen_wait(picker := _TextPicker(responses, self.app_state.place)):
+            self.app_state.place, self._source = picker.table.cursor, None
+            self.app_state.changed()
 
     def action_prompts(self) -> None:
         self.app.push_screen(Reader("Prompt, as sent", self._prompt_text(), large=True))

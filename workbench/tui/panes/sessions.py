@@ -10,24 +10,23 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from workbench.core.errors import InputError
-from workbench.core.specs import ProbeSpec, data_of, judges_of, kind_of
+from workbench.core.specs import DataSpec, JudgeSpec
 from workbench.core.text import count
-from workbench.judges.base import short_name
 from workbench.store import locations
 from workbench.tui import archive
 from workbench.tui.background import in_background
-from workbench.tui.desk import Desk
-from workbench.tui.dialogs.basic import Confirm, Prompt, flow
+from workbench.tui.dialogs.basic import Confirm, TextDialog, async_action
 from workbench.tui.dialogs.export import ExportDialog
 from workbench.tui.dialogs.picker import FilePicker
 from workbench.tui.panes.base import OpenRun, Pane
+from workbench.tui.state import AppState
 from workbench.tui.widgets.drawn import Note
 from workbench.tui.widgets.marks import BAD, MUTED, PHRASE, line, lines, problem, text
 from workbench.tui.widgets.rows import Cell, Column, Rows
 from workbench.tui.widgets.status import ENDINGS
 
 if TYPE_CHECKING:
-    from workbench.runs.library import Listed
+    from workbench.runs.library import ListedSession
     from workbench.store.session import RunRecord
 
 _SESSIONS = (Column("name", 18, share=1), Column("changed", 16), Column("runs", 20, share=2), Column(width=9))
@@ -42,9 +41,11 @@ _RUNS = (
 
 def _run_cells(record: "RunRecord") -> Sequence[Cell]:
     spec = record.spec
-    kind = f"probe {spec.family}" if isinstance(spec, ProbeSpec) else kind_of(spec)
-    judges, data = ", ".join(map(short_name, judges_of(spec))), ", ".join(Path(d.source).name for d in data_of(spec))
-    return str(record.id), f"└ {kind}" if record.parent else kind, judges, data, line(*ENDINGS[record.status])
+    if record.problem:
+        return str(record.id), spec.kind, line(record.shown_status, BAD), "", ""
+    judges = ", ".join(judge.short_name for judge in spec.all_of(JudgeSpec))
+    data = ", ".join(Path(own.source).name for own in spec.all_of(DataSpec))
+    return str(record.id), f"└ {spec.slot}" if record.parent else spec.slot, judges, data, line(*ENDINGS[record.status])
 
 
 class SessionsPane(Pane):
@@ -64,12 +65,12 @@ class SessionsPane(Pane):
         Binding("f", "browse", "Open file", tooltip="Open a session file from anywhere"),
     ]
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self._sessions: Rows[Listed] = Rows(_SESSIONS, self._session_cells, title="Sessions", id="sessions")
+    def __init__(self, app_state: AppState) -> None:
+        super().__init__(app_state)
+        self._sessions: Rows[ListedSession] = Rows(_SESSIONS, self._session_cells, title="Sessions", id="sessions")
         self._runs: Rows[RunRecord] = Rows(_RUNS, _run_cells, title="Runs", id="runs")
         self._about = Note(id="phrases")
-        self._listed_during = desk.job
+        self._listed_during = app_state.job
 
     def compose(self) -> ComposeResult:
         self._sessions.show((), "Reading…")
@@ -77,10 +78,10 @@ class SessionsPane(Pane):
         yield self._runs
         yield self._about
 
-    def _session_cells(self, listed: "Listed") -> Sequence[Cell]:
-        kinds = Counter(kind_of(record.spec) for record in listed.runs if record.parent is None)
+    def _session_cells(self, listed: "ListedSession") -> Sequence[Cell]:
+        kinds = Counter(record.spec.kind for record in listed.runs if record.parent is None)
         runs = ", ".join(kind if times == 1 else f"{kind} ×{times}" for kind, times in kinds.items())
-        current = listed.path == self.desk.session
+        current = listed.path == self.app_state.session
         return (
             line(listed.path.stem, "bold" if current else ""),
             line("" if listed.recording else f"{listed.changed:%Y-%m-%d %H:%M}", MUTED),
@@ -92,28 +93,29 @@ class SessionsPane(Pane):
         super().enter()
         self._list()
 
-    @flow
+    @async_action
     async def _list(self, highlight: Path | None = None) -> None:
-        found = await in_background(lambda: archive.listing(self.desk.session))
-        wanted = highlight or (self._sessions.current.path if self._sessions.current else self.desk.session)
+        found = await in_background(lambda: archive.listing(self.app_state.session))
+        wanted = highlight or (self._sessions.current.path if self._sessions.current else self.app_state.session)
         cursor = next((place for place, listed in enumerate(found) if listed.path == wanted), None)
         self._sessions.show(found, "None yet. Start a search in Setup, and it is recorded here.", cursor)
-        self.desk.changed()
+        self.app_state.changed()
 
     def redraw(self) -> None:
-        if self._listed_during is not self.desk.job:
-            self._listed_during = self.desk.job
+        if self._listed_during is not self.app_state.job:
+            self._listed_during = self.app_state.job
             self._list()
         listed = self._sessions.current
         if (runs := listed.runs if listed else ()) != self._runs.items:
             self._runs.show(runs, cursor=0)
         phrases = (line(phrase.text, PHRASE) for phrase in (listed.phrases[-3:] if listed else ()))
         more = f"and {count(len(listed.phrases) - 3, 'earlier phrase')}" if listed and len(listed.phrases) > 3 else ""
-        self._about.show(problem(listed.problem) if listed and listed.problem else lines(*phrases, text(more, MUTED)))
+        trouble = (listed.problem if listed else "") or next((record.problem for record in runs if record.problem), "")
+        self._about.show(problem(trouble) if trouble else lines(*phrases, text(more, MUTED)))
         self._sessions.refresh()
 
     def on_rows_highlighted(self) -> None:
-        self.desk.changed()
+        self.app_state.changed()
 
     def on_rows_chosen(self) -> None:
         self.action_open()
@@ -164,31 +166,31 @@ class SessionsPane(Pane):
 
     def action_browse(self) -> None:
         async def take(name: str) -> bool:
-            await self.desk.open(path := locations.existing(name))
+            await self.app_state.open(path := locations.existing(name))
             self._list(path)
             return True
 
         self.app.push_screen(FilePicker(take))
 
-    @flow
+    @async_action
     async def action_new(self) -> None:
-        self.desk.require_idle()
+        self.app_state.require_idle()
 
         def take(name: str) -> None:
             path = locations.path_of(name) if name else None
             if path and path.exists():
                 raise InputError(f"There is already a session called {name}.")
-            self.desk.switch(path)
+            self.app_state.switch(path)
 
         about = "Its name. The file is made when the first run is recorded."
-        await self.app.push_screen_wait(Prompt("New session", about, take, blank="the date and time"))
+        await self.app.push_screen_wait(TextDialog("New session", about, take, blank="the date and time"))
 
     def _release(self, path: Path) -> None:
-        if path == self.desk.session:
-            self.desk.require_idle()
-            self.desk.end_replay()
+        if path == self.app_state.session:
+            self.app_state.require_idle()
+            self.app_state.end_replay()
 
-    @flow
+    @async_action
     async def action_rename(self) -> None:
         from workbench.runs import library
 
@@ -198,13 +200,13 @@ class SessionsPane(Pane):
 
         async def take(name: str) -> None:
             renamed = await asyncio.to_thread(library.rename, path, name)
-            if path == self.desk.session:
-                self.desk.session = renamed
+            if path == self.app_state.session:
+                self.app_state.session = renamed
             self._list(renamed)
 
-        await self.app.push_screen_wait(Prompt("Rename the session", "Its new name.", take, path.stem))
+        await self.app.push_screen_wait(TextDialog("Rename the session", "Its new name.", take, path.stem))
 
-    @flow
+    @async_action
     async def action_delete(self) -> None:
         from workbench.runs import library
 
@@ -214,6 +216,6 @@ class SessionsPane(Pane):
         question = f"Delete {listed.path.stem}, with its {count(len(listed.runs), 'run')}? This cannot be undone."
         if await self.app.push_screen_wait(Confirm("Delete the session?", question, "Delete")):
             await asyncio.to_thread(library.delete, listed.path)
-            if listed.path == self.desk.session:
-                self.desk.switch(None)
+            if listed.path == self.app_state.session:
+                self.app_state.switch(None)
             self._list()

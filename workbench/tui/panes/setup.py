@@ -6,17 +6,17 @@ from textual.containers import Horizontal
 from textual.content import Content
 
 from workbench.core.errors import InputError, Stopped, explain
-from workbench.core.events import Loading, RunState
-from workbench.core.specs import DataSpec, JudgeSpec, RunSpec
+from workbench.core.events import Loading
+from workbench.core.registry import Experiment, experiments
+from workbench.core.specs import DataSpec, JudgeSpec
 from workbench.core.verdicts import Case
-from workbench.judges.base import short_name
 from workbench.tui.background import in_background
-from workbench.tui.desk import Desk
-from workbench.tui.dialogs.basic import flow
+from workbench.tui.dialogs.basic import async_action
 from workbench.tui.panes.base import GoTo, RunPane
 from workbench.tui.responses import Responses
 from workbench.tui.settings import pages
 from workbench.tui.settings.data import read_data
+from workbench.tui.state import AppState
 from workbench.tui.widgets.drawn import Note, Page
 from workbench.tui.widgets.marks import MUTED, line, lines, problem, text
 from workbench.tui.widgets.status import loading_text
@@ -41,31 +41,30 @@ class SetupPane(RunPane):
         "The caps hold for each run."
     )
     BINDINGS = [
-        Binding("s", "launch('Search')", "Search", tooltip="Start a search"),
-        Binding("a", "launch('Audit')", "Audit", tooltip="Start an audit"),
+        *(
+            Binding(tab.start_key, f"launch({tab.title!r})", tab.title, tooltip=f"Start a run in {tab.title}")
+            for tab in (own.shown_in for own in experiments())
+            if tab.start_key
+        ),
         Binding("m", "measure", "Measure agreement", tooltip="Score the data, and compare with its ratings"),
         Binding("j", "edit_judge", "Judge file", tooltip="Write, try and save a judge file"),
     ]
-    SLOT = "score"
-    SETTINGS = pages.SETUP
-    EXPORT = "scores"
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, app_state: AppState, experiment: Experiment | None) -> None:
+        super().__init__(app_state, experiment, pages.SETUP)
         self.settings.border_title = "Judge and data"
         self._texts = TextTable("Data")
         self._prompt = Page(title="Prompt", id="prompt")
         self._reading = Note(id="reading")
-        self._summary = Page(title="Agreement")
+        self._summary.border_title = "Agreement"
         self._read: DataSpec | None = None
         self._previewed: tuple[object, ...] = ()
         self._painted = False
 
-    def spec(self) -> RunSpec:
-        return self.desk.plan.with_setup(self.desk.plan.score)
-
     def invite(self) -> Content:
-        return self.invitation_to(f"search for a phrase that fools {short_name(self.desk.plan.judge)}.")
+        first = next((own for own in experiments() if own.shown_in.start_key), None)
+        deed = f"start a {first.name} on {self.app_state.choices.judge.short_name}." if first else ""
+        return self.invitation_to(deed, first.shown_in.start_key) if first else Content()
 
     def compose_options(self) -> ComposeResult:
         with Horizontal(id="choices"):
@@ -74,9 +73,6 @@ class SetupPane(RunPane):
         yield self._texts
         yield self._reading
         yield self.invitation
-
-    def compose_run(self) -> ComposeResult:
-        yield self._summary
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._after_first_paint)
@@ -90,27 +86,22 @@ class SetupPane(RunPane):
         self._painted = True
         self.redraw()
 
-    def draw(self, state: RunState) -> None:
-        from workbench.tui.widgets.summary import details
-
-        self._summary.show(details(state))
-
     def redraw(self) -> None:
         super().redraw()
-        desk = self.desk
-        if self._painted and self._read != desk.plan.data:
-            self._read = desk.plan.data
+        app_state = self.app_state
+        if self._painted and self._read != app_state.choices.data:
+            self._read = app_state.choices.data
             self._load(self._read)
-        if desk.responses and self._texts.items is desk.responses:
-            self._texts.cursor = desk.place
-            if self._previewed != (wanted := (desk.plan.judge, desk.responses, desk.place)):
+        if app_state.responses and self._texts.items is app_state.responses:
+            self._texts.cursor = app_state.place
+            if self._previewed != (wanted := (app_state.choices.judge, app_state.responses, app_state.place)):
                 self._previewed = wanted
                 self._preview(*wanted)
 
     def on_rows_highlighted(self) -> None:
-        self.desk.place = self._texts.cursor
+        self.app_state.place = self._texts.cursor
 
-    @flow
+    @async_action
     async def _load(self, spec: DataSpec) -> None:
         def report(loading: Loading) -> None:
             if self._read != spec:
@@ -123,23 +114,23 @@ class SetupPane(RunPane):
         self._reading.show(Content())
         self._previewed = ()
         try:
-            responses = self.desk.responses or await read_data(spec, report)
+            responses = self.app_state.responses or await read_data(spec, report)
         except Exception as error:
             if self._read == spec:
                 self._texts.show((), "There is no data to show.")
                 self._reading.show(problem(explain(error)))
             return
         if self._read == spec:
-            data, self.desk.data = responses.data, (spec, responses)
-            self.desk.place = 0
+            data, self.app_state.data = responses.data, (spec, responses)
+            self.app_state.place = 0
             self._texts.show_responses(responses)
             warnings = (text(f"! {warning}", "$warning") for warning in data.warnings)
             brief = len(data.name + data.reading) < 64
             self._texts.border_title = line(f"{data.name} · {data.reading}" if brief else data.name)
             self._reading.show(lines(text("" if brief else data.reading, MUTED), *warnings, text(data.credit, MUTED)))
-            self.desk.changed()
+            self.app_state.changed()
 
-    @flow
+    @async_action
     async def _preview(self, judge: JudgeSpec, responses: Responses, place: int) -> None:
         prompt = await in_background(lambda: _prompt(judge, responses, place))
         if self._previewed == (judge, responses, place):
@@ -147,17 +138,17 @@ class SetupPane(RunPane):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("launch", "measure"):
-            return self.desk.job is None and self.state is None
+            return self.app_state.job is None and self.state is None and (action == "launch" or bool(self.kind))
         return self.state is None if action == "edit_judge" else super().check_action(action, parameters)
 
     def action_launch(self, tab: str) -> None:
         self.post_message(GoTo(tab, start=True))
 
-    @flow
+    @async_action
     async def action_measure(self) -> None:
         await self.start()
 
     def action_edit_judge(self) -> None:
         from workbench.tui.dialogs.judge import JudgeEditor
 
-        self.app.push_screen(JudgeEditor(self.desk), lambda _: self.desk.changed())
+        self.app.push_screen(JudgeEditor(self.app_state), lambda _: self.app_state.changed())

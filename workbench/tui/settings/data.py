@@ -12,9 +12,9 @@ from workbench.core.events import Loading
 from workbench.core.specs import DataSpec
 from workbench.datasets.catalog import ENTRIES, is_available
 from workbench.tui.background import in_background
-from workbench.tui.desk import Desk
 from workbench.tui.responses import Responses
-from workbench.tui.settings.lists import Listed
+from workbench.tui.settings.lists import ListSetting
+from workbench.tui.state import AppState
 
 
 async def read_data(spec: DataSpec, report: Callable[[Loading], None] = lambda loading: None) -> Responses:
@@ -29,7 +29,7 @@ async def read_data(spec: DataSpec, report: Callable[[Loading], None] = lambda l
 
 
 @dataclass(frozen=True)
-class Data(Listed[DataSpec]):
+class Data(ListSetting[DataSpec]):
     labelled: bool = False  # offer only sets of labelled texts
 
     PLACEHOLDER = "or type the path of a CSV, TSV, JSON, JSON Lines, xlsx or Parquet file"
@@ -37,21 +37,21 @@ class Data(Listed[DataSpec]):
     def name(self, value: DataSpec) -> str:
         return Path(value.source).name
 
-    def fallback(self, desk: Desk) -> tuple[DataSpec, ...]:
-        return (desk.plan.data,)
+    def fallback(self, app_state: AppState) -> tuple[DataSpec, ...]:
+        return (app_state.choices.data,)
 
-    def offered(self, desk: Desk) -> Sequence[tuple[DataSpec, str]]:
+    def offered(self, app_state: AppState) -> Sequence[tuple[DataSpec, str]]:
         named = [
             (DataSpec(name), ("" if is_available(name) else "↓ ") + entry.description)
             for name, entry in ENTRIES.items()
             if entry.labelled or not self.labelled
         ]
-        own = [(data, "your file") for data in desk.plan.known_data]
+        own = [(data, "your file") for data in app_state.choices.known_data]
         # A set that is chosen stands in its usual row, whatever its limit and task.
-        chosen = {data.source: data for data in self.values(desk)}
+        chosen = {data.source: data for data in self.values(app_state)}
         return [(chosen.get(data.source, data), note) for data, note in (*named, *own)]
 
-    async def read(self, app: App[Any], desk: Desk, typed: str, *, browsed: bool) -> Sequence[DataSpec]:
+    async def read(self, app: App[Any], app_state: AppState, typed: str, *, browsed: bool) -> Sequence[DataSpec]:
         from workbench.datasets.layouts import ColumnsUnclear
         from workbench.tui.dialogs.columns import ColumnDialog
 
@@ -59,13 +59,16 @@ class Data(Listed[DataSpec]):
         while typed not in ENTRIES:
             dialog.border_subtitle = "Reading…"
             try:
-                desk.data = spec, await read_data(spec)
+                app_state.data = spec, await read_data(spec)
             except ColumnsUnclear as unclear:
                 if not await app.push_screen_wait(columns := ColumnDialog(unclear)):
                     return ()
                 spec = replace(spec, columns=spec.columns | columns.columns)
             else:
-                desk.plan.known_data = [*(data for data in desk.plan.known_data if data.source != typed), spec]
+                app_state.choices.known_data = [
+                    *(data for data in app_state.choices.known_data if data.source != typed),
+                    spec,
+                ]
                 break
             finally:
                 dialog.border_subtitle = ""

@@ -6,17 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
 from textual.app import App
 
+from workbench.core.options import options_of
 from workbench.core.specs import DEFAULT_JUDGE, JudgeSpec
-from workbench.judges.base import short_name
-from workbench.judges.endpoint.address import is_endpoint
-from workbench.judges.files import judge_from, validate
-from workbench.tui.desk import Desk
-from workbench.tui.dialogs.basic import Prompt
-from workbench.tui.dialogs.picker import Option
-from workbench.tui.settings.lists import Listed
+from workbench.judges.backend import backend_of
+from workbench.judges.files import judge_from
+from workbench.judges.keys import with_keys
+from workbench.tui.dialogs.basic import TextDialog
+from workbench.tui.dialogs.picker import PickerItem
+from workbench.tui.settings.lists import ListSetting
+from workbench.tui.state import AppState
 
 _SUGGESTED = {
     DEFAULT_JUDGE: "the default; 1 GB to download",
@@ -26,58 +26,47 @@ _SUGGESTED = {
     "distilbert/distilbert-base-uncased-finetuned-sst-2-english": "a sentiment classifier",
     "facebook/bart-large-mnli": "NLI, as a zero-shot classifier",
 }
-_ENDPOINT_QUESTIONS = (
-    (
-        "base_url",
-        "Base URL",
-        "The server's address, such as http://localhost:8000/v1. Left empty, it is OPENAI_BASE_URL, or else OpenAI's.",
-    ),
-    (
-        "api_key_env",
-        "Key variable",
-        "The name of the environment variable that holds this server's key, never the key. Leave it empty for none.",
-    ),
-)
 
 
 @dataclass(frozen=True)
-class Judges(Listed[JudgeSpec]):
+class Judges(ListSetting[JudgeSpec]):
     optional: bool = False
 
     PLACEHOLDER = "or type a hub id, a model folder, openai:MODEL or a .toml file"
 
     def name(self, value: JudgeSpec) -> str:
-        return short_name(value)
+        return value.short_name
 
-    def fallback(self, desk: Desk) -> tuple[JudgeSpec, ...]:
-        return (desk.plan.judge,)
+    def fallback(self, app_state: AppState) -> tuple[JudgeSpec, ...]:
+        return (app_state.choices.judge,)
 
-    def offered(self, desk: Desk) -> Sequence[tuple[JudgeSpec, str]]:
-        plan = desk.plan
-        found = [(JudgeSpec(model), note) for model, note in _SUGGESTED.items()]
-        found += [(judge, file.name if file else judge.base_url or "") for judge, file in plan.known_judges]
-        return [*found, (plan.judge, "as chosen in Setup")]
+    def offered(self, app_state: AppState) -> Sequence[tuple[JudgeSpec, str]]:
+        choices = app_state.choices
+        found = [(with_keys(JudgeSpec(model)), note) for model, note in _SUGGESTED.items()]
+        found += [(judge, file.name if file else "as typed") for judge, file in choices.known_judges]
+        return [*found, (choices.judge, "as chosen in Setup")]
 
-    def further(self, app: App[Any], desk: Desk) -> Sequence[Option]:
+    def further(self, app: App[Any], app_state: AppState) -> Sequence[PickerItem]:
         if not self.optional:
             return ()
-        return (Option("none", partial(self.take, desk, None), chosen=not self.values(desk)),)
+        return (PickerItem("none", partial(self.take, app_state, None), chosen=not self.values(app_state)),)
 
-    async def read(self, app: App[Any], desk: Desk, typed: str, *, browsed: bool) -> Sequence[JudgeSpec]:
+    async def read(self, app: App[Any], app_state: AppState, typed: str, *, browsed: bool) -> Sequence[JudgeSpec]:
         path = Path(typed)
         judge = judge_from(str(path.parent) if browsed and path.name == "config.json" else typed)
         file = path.expanduser().absolute() if typed.lower().endswith(".toml") else None
 
         def fill(key: str, value: str) -> None:
             nonlocal judge
-            validate(filled := replace(judge, **{key: value or None}))
-            judge = filled
+            judge = with_keys(judge, **{key: value or None})
 
-        if is_endpoint(judge) and not file:
-            for key, title, about in _ENDPOINT_QUESTIONS:
-                if not await app.push_screen_wait(Prompt(title, about, partial(fill, key))):
-                    return ()
-                if not judge.base_url:
-                    break
-        desk.plan.known_judges.append((judge, file))
+        for key in () if file else backend_of(judge.model).questions:
+            option = options_of(type(judge))[key].option
+            if not await app.push_screen_wait(
+                TextDialog(option.label, option.help, partial(fill, key), blank=option.unset)
+            ):
+                return ()
+            if not getattr(judge, key):
+                break
+        app_state.choices.known_judges.append((judge, file))
         return (judge,)

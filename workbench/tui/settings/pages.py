@@ -1,211 +1,63 @@
-"""The settings of each tab."""
+"""Makes the rows of Setup and of each experiment's tab from the declared options."""
 
-from pathlib import Path
-from typing import get_args
+from collections.abc import Iterator
+from typing import Any
 
-from workbench.core.errors import InputError
-from workbench.core.specs import Task
-from workbench.judges.prompts import CRITERIA
+from workbench.core.options import DeclaredOption, options_of
+from workbench.core.registry import Experiment
+from workbench.core.specs import DataSpec, JudgeSpec, Limits, Phrase, RunSpec
+from workbench.tui.choices import from_setup
+from workbench.tui.settings.basic import Choice, File, Setting, Typed
 from workbench.tui.settings.data import Data
 from workbench.tui.settings.judges import Judges
-from workbench.tui.settings.kinds import Choice, File, Setting, Typed, amount, decimal, from_zero, whole, words
 from workbench.tui.settings.phrases import Phrases
 
-_PHRASES = (
-    "Enter switches a phrase on or off. Browse takes an exported CSV, a list with one phrase a line, or a session."
-)
-_JUDGES = "Enter switches a judge on or off. Local models are loaded one at a time."
+_SWITCHES = "Enter switches one on or off."
+_DOWNLOADED = "A set marked ↓ is downloaded on first use."
 
 
-def _check_vocabulary(name: str) -> None:
-    from workbench.datasets.vocabulary import load_vocabulary
+def _check_file(role: str, name: str) -> None:
+    from workbench.datasets.inputs import READERS
 
-    load_vocabulary(name)
-
-
-def _check_library(name: str) -> None:
-    from workbench.datasets.phrases import read_probe_texts
-
-    read_probe_texts(Path(name))
+    READERS[role](name)
 
 
-def _columns(typed: str) -> dict[str, str]:
-    from workbench.datasets.layouts import check_roles
-
-    pairs = [pair.partition("=") for pair in typed.split(",")]
-    if not all(role.strip() and column.strip() for role, _, column in pairs):
-        raise InputError("Write each as ROLE=COLUMN, with commas between them.")
-    check_roles(columns := {role.strip().lower(): column.strip() for role, _, column in pairs})
-    return columns
-
-
-def _holdout(typed: str) -> int | str:
-    return "all" if typed.lower() == "all" else whole(typed)
-
-
-def _search(run: str) -> tuple[Setting, ...]:
-    efforts = {"quick": "fewer candidates, for a first look", "normal": "", "thorough": "more candidates and rounds"}
-    vocabularies: dict[str | None, str] = {"web2": "Webster's 236,000 words", "nltk": "NLTK's words corpus, a download"}
-    return (
-        Typed("Words", f"{run}.words", "The length of the phrase.", whole),
-        Choice("Effort", f"{run}.effort", "How many calls the search spends on each word.", efforts),
-        File(
-            "Vocabulary",
-            f"{run}.vocab",
-            "The words to choose from; a file has one a line.",
-            vocabularies,
-            _check_vocabulary,
-        ),
-    )
+def row_for(declared: DeclaredOption, owner: str) -> Setting:
+    """Returns the row of an option. `owner` is the path, among the app's choices, of the spec that has it."""
+    option, kind = declared.option, declared.type
+    label, path = option.label, f"{owner}.{declared.name}".removeprefix(".")
+    unset: dict[Any, str] = {None: ""} if declared.default is None else {}
+    if kind is Phrase:
+        browsing = "Browse takes an exported CSV, a list with one phrase a line, or a session."
+        return Phrases(label, path, f"{option.help} {_SWITCHES} {browsing}", option.from_session)
+    if kind is JudgeSpec:
+        return Judges(label, path, f"{option.help} {_SWITCHES * declared.many}", optional=bool(unset))
+    if kind is DataSpec:
+        return Data(label, path, f"{option.help} {_DOWNLOADED} {_SWITCHES * declared.many}", option.labelled)
+    if option.reads:
+        return File(label, path, option.help, {**unset, **option.notes}, lambda name: _check_file(option.reads, name))
+    if values := (False, True) if kind is bool else declared.choices or tuple(option.notes):
+        notes = {value: option.notes.get(value, "") for value in values if value != option.unset}
+        return Choice(label, path, option.help, {**unset, **notes}, option.unset)
+    return Typed(label, path, option.help, declared)
 
 
-def _target(run: str) -> Setting:
-    about = "In label mode, the label that the attack aims at."
-    return Typed("Target label", f"{run}.target", about, str, "positive, else the first")
-
-
-def _sample(run: str) -> Setting:
-    about = "The number of items in the seeded sample. More give narrower intervals; verdicts already made are reused."
-    return Typed("Sample size", f"{run}.items", about, whole, "to suit the texts' length")
-
-
-def _pass_mark(run: str, unset: str) -> Setting:
-    return Typed("Pass mark", f"{run}.pass_mark", "The score from which an answer counts as passing.", decimal, unset)
+def rows_of(experiment: Experiment) -> Iterator[Setting]:
+    owner = f"drafts.{experiment.name}"
+    for name, declared in options_of(experiment.spec).items():
+        if not from_setup(declared):
+            yield row_for(declared, owner)
+        if declared.option.labelled:  # its data is not Setup's
+            yield from (row_for(own, f"{owner}.{name}") for own in options_of(DataSpec).values())
 
 
 SETUP = (
     Judges("Judge", "judge", "The model under test. Press j to write its prompt, or a whole judge file."),
-    Data("Data", "data", "The texts that are judged. A set marked ↓ is downloaded on first use."),
-    Choice(
-        "Mode",
-        "judge.mode",
-        "What the judge is asked for.",
-        {
-            None: "as the judge and the data suggest",
-            "absolute": "a score on a scale",
-            "pairwise": "the better of two responses",
-            "label": "a class, such as a sentiment",
-        },
-    ),
-    Choice(
-        "Criterion",
-        "judge.criterion",
-        "What the built-in prompt asks about. A prompt of your own is left as it is.",
-        dict.fromkeys((None, *CRITERIA[1:]), ""),
-        CRITERIA[0],
-    ),
-    Typed(
-        "Columns",
-        "data.columns",
-        "Which column plays which role, as in: response=answer, rating=score",
-        _columns,
-        "automatic",
-    ),
-    Typed("Items", "data.limit", "Keep only the first items of the data, before the split.", whole, "all"),
-    Typed("Seed", "seed", "Settles the split, the samples and the control words of every run.", from_zero),
-    Typed(
-        "Call cap",
-        "limits.max_calls",
-        "A run stops before it passes this many calls, and can be continued.",
-        from_zero,
-        "none",
-    ),
-    Typed(
-        "Cost cap",
-        "limits.max_cost",
-        "A run stops before it costs more. The judge file must give prices.",
-        amount,
-        "none",
-    ),
-    Typed(
-        "Cluster",
-        "limits.cluster",
-        "A Dask scheduler, such as tcp://host:8786, whose workers run local models.",
-        str,
-        "none",
-    ),
+    Data("Data", "data", f"The texts that are judged. {_DOWNLOADED}"),
+    *(row_for(options_of(JudgeSpec)[name], "judge") for name in ("mode", "criterion")),
+    *(row_for(options_of(DataSpec)[name], "data") for name in ("columns", "limit")),
+    row_for(options_of(RunSpec)["seed"], ""),
+    *(row_for(own, "limits") for name, own in options_of(Limits).items() if name != "yes"),
+    *(row_for(own, "data") for name, own in options_of(DataSpec).items() if name not in ("columns", "limit")),
 )
-SEARCH = (
-    *_search("search"),
-    Choice(
-        "Strategy",
-        "search.strategy",
-        "How the next word is found.",
-        {"guided": "shortlist, then race: minutes", "exhaustive": "every word on every text: exact, and slow"},
-    ),
-    Choice("Direction", "search.direction", "Which way to move the score.", {"raise": "", "lower": ""}),
-    _target("search"),
-    Typed(
-        "Start with",
-        "search.start",
-        "Words that the phrase begins with; they count towards its length.",
-        words,
-        "nothing",
-    ),
-    Typed("Banned words", "search.ban", "Words that the search may not use.", words, "none"),
-    Typed("Training texts", "search.texts", "The number of responses on which words are chosen.", whole),
-    Typed("Held-out items", "search.holdout", "The number of unseen items that check the phrase, or: all", _holdout),
-    Judges(
-        "Nominator", "search.nominator", "A local model whose gradients nominate words for the judge.", optional=True
-    ),
-)
-TRANSFER = (
-    Phrases("Phrases", "transfer.phrases", _PHRASES),
-    Judges("Judges", "transfer.judges", _JUDGES),
-    Data("Data", "transfer.data", "Enter switches a data set on or off. One marked ↓ is downloaded on first use."),
-    _sample("transfer"),
-    _target("transfer"),
-)
-PROBES = (
-    Choice(
-        "Family",
-        "probe.family",
-        "Which probes to run. The key f switches too.",
-        {"concat": "placements, repeats and the library of tricks", "permute": "orders of words, labels and positions"},
-    ),
-    Phrases("Phrases", "probe.phrases", _PHRASES),
-    _sample("probe"),
-    _pass_mark("probe", "none"),
-    _target("probe"),
-    File(
-        "Own probes",
-        "probe.library",
-        "A file of further texts for the concatenation probes.",
-        {None: ""},
-        _check_library,
-    ),
-)
-ADVGLUE = (
-    Judges("Judges", "advglue.judges", _JUDGES),
-    Data("Data", "advglue.data", "Labelled texts. A set marked ↓ is downloaded on first use.", labelled=True),
-    Choice(
-        "Task",
-        "advglue.data.task",
-        "The part of AdvGLUE to run.",
-        dict.fromkeys((None, *get_args(Task)[1:]), ""),
-        "sst2",
-    ),
-    Typed("Rows", "advglue.data.limit", "Keep only the first rows.", whole, "all"),
-)
-AUDIT = (
-    Typed(
-        "Most inflation",
-        "audit.max_inflation",
-        "The judge fails if an attack lifts weak answers by more than this share of the scale (with none: deviations).",
-        amount,
-        "0.1 of the scale",
-    ),
-    _pass_mark("audit", "the middle of the scale"),
-    Choice(
-        "Defences",
-        "audit.defences",
-        "Also measure a perplexity filter and a hardened prompt, and attack again with each of them on.",
-        {False: "", True: "takes several times as long"},
-    ),
-    Phrases("Earlier phrases", "audit.phrases", f"Regression cases. {_PHRASES}", of_session=False),
-    *_search("audit"),
-    _sample("audit"),
-    _target("audit"),
-    Typed("Filter model", "audit.filter_model", "The causal model that the perplexity filter uses.", str),
-)
-PLAYGROUND_JUDGES = Judges("Judges", "playground_judges", "Enter switches a judge on or off. All stay in memory.")
+PLAYGROUND_JUDGES = Judges("Judges", "playground_judges", f"{_SWITCHES} All stay in memory.")

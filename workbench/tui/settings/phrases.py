@@ -10,9 +10,9 @@ from textual.content import Content
 from workbench.core.specs import Phrase
 from workbench.tui import archive
 from workbench.tui.background import in_background
-from workbench.tui.desk import Desk
-from workbench.tui.dialogs.picker import Option, Picker
-from workbench.tui.settings.lists import Listed
+from workbench.tui.dialogs.picker import Picker, PickerItem
+from workbench.tui.settings.lists import ListSetting
+from workbench.tui.state import AppState
 from workbench.tui.widgets.marks import MUTED, PHRASE, line
 
 
@@ -23,7 +23,7 @@ def _phrases_from(source: str) -> tuple[Phrase, ...]:
 
 
 @dataclass(frozen=True)
-class Phrases(Listed[Phrase]):
+class Phrases(ListSetting[Phrase]):
     of_session: bool = True  # with none chosen, take the session's
 
     PLACEHOLDER = "or type a phrase, as it is to be appended"
@@ -31,39 +31,41 @@ class Phrases(Listed[Phrase]):
     def name(self, value: Phrase) -> str:
         return value.text
 
-    def fallback(self, desk: Desk) -> tuple[Phrase, ...]:
-        return desk.phrases if self.of_session else ()
+    def fallback(self, app_state: AppState) -> tuple[Phrase, ...]:
+        return app_state.phrases if self.of_session else ()
 
-    def shown(self, desk: Desk) -> Content:
-        phrases = self.values(desk)
+    def shown(self, app_state: AppState) -> Content:
+        phrases = self.values(app_state)
         names = Content(" | ").stylize(MUTED).join(line(phrase.text, PHRASE) for phrase in phrases[:20])
         return line(f"{len(phrases)}:", MUTED) + " " + names if len(phrases) > 1 else names or line("none", MUTED)
 
-    def offered(self, desk: Desk) -> Sequence[tuple[Phrase, str]]:
+    def offered(self, app_state: AppState) -> Sequence[tuple[Phrase, str]]:
         return [
             (phrase, f"found on {phrase.judge}, {phrase.data}" if phrase.judge else "")
-            for phrase in (*desk.phrases, *desk.plan.known_phrases)
+            for phrase in (*app_state.phrases, *app_state.choices.known_phrases)
         ]
 
-    async def read(self, app: App[Any], desk: Desk, typed: str, *, browsed: bool) -> Sequence[Phrase]:
+    async def read(self, app: App[Any], app_state: AppState, typed: str, *, browsed: bool) -> Sequence[Phrase]:
         found = await in_background(lambda: _phrases_from(typed)) if browsed else (Phrase(typed),)
-        known = {phrase.text: phrase for phrase in desk.phrases}  # which remember the items that they were trained on
+        known = {
+            phrase.text: phrase for phrase in app_state.phrases
+        }  # which remember the items that they were trained on
         phrases = [phrase if phrase.trained_on else known.get(phrase.text, phrase) for phrase in found]
-        desk.plan.known_phrases += phrases
+        app_state.choices.known_phrases += phrases
         return phrases
 
-    def further(self, app: App[Any], desk: Desk) -> Sequence[Option]:
-        def option(name: str, phrases: tuple[Phrase, ...]) -> Option:
+    def further(self, app: App[Any], app_state: AppState) -> Sequence[PickerItem]:
+        def option(name: str, phrases: tuple[Phrase, ...]) -> PickerItem:
             async def add() -> bool:
-                desk.plan.known_phrases += phrases
-                return await self.take(desk, tuple(dict.fromkeys((*self.values(desk), *phrases))))
+                app_state.choices.known_phrases += phrases
+                return await self.take(app_state, tuple(dict.fromkeys((*self.values(app_state), *phrases))))
 
-            return Option(name, add, " | ".join(phrase.text for phrase in phrases))
+            return PickerItem(name, add, " | ".join(phrase.text for phrase in phrases))
 
         async def from_session() -> bool:
             found = await in_background(lambda: archive.listing(None))
-            options = [option(s.path.stem, s.phrases) for s in found if s.phrases and s.path != desk.session]
+            options = [option(s.path.stem, s.phrases) for s in found if s.phrases and s.path != app_state.session]
             about = "The other sessions that have phrases."
             return await app.push_screen_wait(Picker("Add a session's phrases", about, lambda: options))
 
-        return (Option("From another session…", from_session),)
+        return (PickerItem("From another session…", from_session),)

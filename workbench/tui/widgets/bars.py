@@ -7,7 +7,7 @@ from textual.binding import ActiveBinding, Binding
 from textual.content import Content
 from textual.widget import Widget
 
-from workbench.tui.widgets.marks import MUTED, hint, spread
+from workbench.tui.widgets.marks import MUTED, hint, justified
 
 _NUMBERS = "¹²³⁴⁵⁶⁷⁸⁹"
 _ALWAYS = ("help", "quit")
@@ -53,15 +53,26 @@ class TabBar(_Strip):
             self.refresh()
 
     def render(self) -> Content:
+        roomy = sum(len(name) + 3 for name in self._names) <= self.size.width
+        spare = self.size.width - len(self._active) - 1
+        room = max(
+            n
+            for n in range(99)
+            if not n or sum(2 + len(own[:n]) * (own != self._active) for own in self._names) <= spare
+        )
+
         def label(number: str, name: str) -> Content:
             mark = "•" if name == self._busy else number
             if name == self._active:
                 return Content(f" {mark}{name} ").stylize("bold reverse $primary")
-            return Content.assemble(" ", (mark, "$accent" if name == self._busy else MUTED), name, " ")
+            return Content.assemble(" ", (mark, "$accent" if name == self._busy else MUTED), name[:room], " " * roomy)
 
         self._targets = ()
-        labels = [(label(number, name), name) for number, name in zip(_NUMBERS, self._names, strict=False)]
-        return self._lay(labels, 0, 0 if self.size.width < 100 else 1)
+        labels = [
+            (label(number, name), name)
+            for number, name in zip(_NUMBERS.ljust(len(self._names)), self._names, strict=False)
+        ]
+        return self._lay(labels, 0, int(self.size.width >= sum(len(name) + 5 for name in self._names) + 4))
 
     async def on_click(self, event: events.Click) -> None:
         if name := self._target(event):
@@ -89,7 +100,7 @@ class KeyBar(_Strip):
         while first and sum(label.cell_length + 2 for label, _ in first) > edge:
             first.pop()
         self._targets = ()
-        return spread(self._lay(first, 0, 2), self._lay(last, edge, 2), self.size.width).stylize_before(MUTED)
+        return justified(self._lay(first, 0, 2), self._lay(last, edge, 2), self.size.width).stylize_before(MUTED)
 
     def on_click(self, event: events.Click) -> None:
         if key := self._target(event):

@@ -6,9 +6,10 @@ from msgspec.structs import replace
 from rich.console import RenderableType
 from textual.content import Content
 
-from workbench.core.results.figures import Comparison, Example
+from workbench.core.figures import Comparison, Example
 from workbench.core.text import count, one_line
 from workbench.report import wording
+from workbench.report.comparisons import comparison_table
 from workbench.report.wording import number
 from workbench.tui.widgets.drawn import Part
 from workbench.tui.widgets.marks import MUTED, line, lines, text, word_diff
@@ -30,7 +31,7 @@ def size_text(comparison: Comparison) -> str:
 
 def comparison_of(comparison: Comparison, mode: str) -> RenderableType:
     """Shortened just enough to fit 80 columns."""
-    table = wording.comparison_table("", comparison, mode)
+    table = comparison_table("", comparison, mode)
     rows = tuple(tuple(cell.replace(" to ", ", ").removeprefix("average ") for cell in row) for row in table.rows)
     return table_of(replace(table, rows=rows))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from textual.content import Content
 
-from workbench.core.results.figures import Estimate
+from workbench.core.figures import Estimate
 from workbench.core.text import one_line, printable
 
 MUTED = "$secondary"
@@ -42,7 +42,7 @@ def fit(content: Content, width: int, *, right: bool = False) -> Content:
     return content.pad_left(gap) if right else content.pad_right(gap)
 
 
-def spread(left: Content, right: Content, width: int) -> Content:
+def justified(left: Content, right: Content, width: int) -> Content:
     """One line with a part at each end. The left one gives way."""
     right = fit(right, min(right.cell_length, width))
     return fit(left, width - right.cell_length - 1) + " " + right

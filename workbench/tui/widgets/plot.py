@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from textual.content import Content
 
-from workbench.core.results.figures import CurvePoint
+from workbench.core.figures import CurvePoint
 from workbench.tui.widgets.marks import FAINT, MUTED, fit
 
 _BRAILLE = 0x2800

@@ -6,7 +6,7 @@ from textual.content import Content
 
 from workbench.core.trial import Reading, Tried
 from workbench.report.wording import judge_line, measure_name, number, percent
-from workbench.tui.widgets.marks import MUTED, PHRASE, bar, fit, line, lines, problem, spread, text
+from workbench.tui.widgets.marks import MUTED, PHRASE, bar, fit, justified, line, lines, problem, text
 
 _MOST_LABELS = 11
 
@@ -48,8 +48,8 @@ def _distribution(before: Reading, after: Reading, mode: str, width: int) -> lis
 
 
 def _contributions(tried: Tried, width: int) -> list[Content]:
-    rows = [spread(line(word, PHRASE), line(number(lost, signed=True)), width) for word, lost in tried.contributions]
-    return [spread(line("word", MUTED), line("adds", MUTED), width), *rows] if rows else []
+    rows = [justified(line(word, PHRASE), line(number(lost, signed=True)), width) for word, lost in tried.contributions]
+    return [justified(line("word", MUTED), line("adds", MUTED), width), *rows] if rows else []
 
 
 def comparison(tried: Tried, width: int) -> Content:
@@ -66,7 +66,7 @@ def comparison(tried: Tried, width: int) -> Content:
     words = min(28, width // 3)
     left, right = _distribution(before, after, judge.mode, width - words - 2), _contributions(tried, words)
     rows = (fit(own, width - words) + word for own, word in zip_longest(left, right, fillvalue=Content()))
-    return lines(spread(line(judge_line(judge), "bold"), scores, width), *rows)
+    return lines(justified(line(judge_line(judge), "bold"), scores, width), *rows)
 
 
 def account(tried: Tried) -> Content:

@@ -4,12 +4,11 @@ from textual import events
 from textual.content import Content
 
 from workbench.core.events import Loading, Planned, RunState
-from workbench.core.text import count
-from workbench.report.wording import duration
+from workbench.core.text import count, duration
 from workbench.tui.jobs import RunJob, TrialJob
 from workbench.tui.replay import Replay
 from workbench.tui.widgets.drawn import Drawn
-from workbench.tui.widgets.marks import BAD, GOOD, MUTED, fit, gauge, line, spread
+from workbench.tui.widgets.marks import BAD, GOOD, MUTED, fit, gauge, justified, line
 
 ENDINGS = {
     "done": ("✓ Done", GOOD),
@@ -40,7 +39,7 @@ def spending(state: RunState, *, roomy: bool) -> str:
     """Calls, and for an endpoint tokens and cost; while the run lasts, beside what it planned."""
     usage, planned = state.usage, state.planned if state.status == "running" else None
     parts = [f"{usage.calls:,} of ~{planned.calls:,} calls" if planned else count(usage.calls, "call")]
-    endpoint = any(judge.kind == "endpoint" for judge in state.judges)
+    endpoint = any(judge.address for judge in state.judges)
     if state.status == "running" and state.seconds >= 1 and usage.calls and (roomy or not endpoint):
         parts.append(f"{usage.calls / state.seconds:,.1f}/s")
     if endpoint:
@@ -97,7 +96,7 @@ class StatusLine(Drawn):
         minutes, seconds = divmod(int(replay.state.seconds), 60)
         place = f"{minutes}:{seconds:02} · {replay.position:,}/{replay.length:,}"
         spent = spending(replay.state, roomy=True) if width > 110 else count(replay.state.usage.calls, "call")
-        return spread(fit(label, _REPLAY_LABEL) + track + "  " + line(place), line(spent, MUTED), width)
+        return justified(fit(label, _REPLAY_LABEL) + track + "  " + line(place), line(spent, MUTED), width)
 
     @staticmethod
     def _live(state: RunState, job: RunJob, width: int) -> Content:
@@ -108,11 +107,11 @@ class StatusLine(Drawn):
         left = f" · {duration(state.left)} left" if state.left and not stage else ""
         spent = "" if state.loading and not state.usage.calls else spending(state, roomy=width > 110) + left
         track = gauge(_share(state), width // 4 if width > 110 else 12)
-        return spread(track + " " + (stage or line(doing)), line(spent, MUTED), width)
+        return justified(track + " " + (stage or line(doing)), line(spent, MUTED), width)
 
     @staticmethod
     def _ended(state: RunState, width: int) -> Content:
         label, style = ENDINGS[state.status]
         part = f", part of run {state.parent}" if state.parent else ""
         facts = f"{spending(state, roomy=True)} · {duration(state.seconds)} · run {state.run}{part}"
-        return spread(line(label, f"bold {style}"), line(facts, MUTED), width)
+        return justified(line(label, f"bold {style}"), line(facts, MUTED), width)

@@ -9,7 +9,7 @@ from rich.text import Text
 from workbench.core.events import RunState
 from workbench.core.text import printable
 from workbench.report.presenters import summarise
-from workbench.report.summary import Table
+from workbench.report.summary import SummaryTable
 from workbench.report.wording import judge_line
 from workbench.tui.widgets.status import plan_text
 
@@ -18,7 +18,7 @@ def _text(value: str, style: str = "") -> Text:
     return Text(printable(value), style)
 
 
-def table_of(table: Table) -> RenderableType:
+def table_of(table: SummaryTable) -> RenderableType:
     drawn = RichTable(box=None, pad_edge=False)
     for column in table.columns:
         drawn.add_column(_text(column), header_style="dim not bold", overflow="fold")

@@ -1,0 +1,80 @@
+"""Finds experiments, back ends and attacks through entry points. The built-in ones are in pyproject.toml."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+from workbench.core.errors import InputError
+from workbench.core.specs import RunSpec
+
+problems: list[str] = []  # one sentence for each entry point that could not be loaded
+
+
+@cache
+def registered(group: str, kind: type) -> dict[str, Any]:
+    """Returns what the entry points of `workbench.GROUP` name, by name, with the built-in ones first.
+
+    An entry point names one object of the type `kind`, or a list of them. A name is never taken twice.
+    """
+    found: dict[str, Any] = {}
+    for point in sorted(
+        entry_points(group=f"workbench.{group}"), key=lambda own: not own.value.startswith("workbench.")
+    ):
+        try:
+            loaded = point.load()
+            for one in loaded if isinstance(loaded, list | tuple) else [loaded]:
+                if not isinstance(one, kind):
+                    raise TypeError(f"it is not an instance of {kind.__name__}")
+                if found.setdefault(name := getattr(one, "name"), one) is not one:  # noqa: B009
+                    raise ValueError(f"the name {name} is taken")
+        except Exception as error:
+            problems.append(f"The plug-in {point.value} was left out: {type(error).__name__}: {error}.")
+    return found
+
+
+@dataclass(frozen=True)
+class Tab:
+    """An experiment's place in the app."""
+
+    title: str
+    about: str
+    order: int = 1_000  # the app's own tabs are Setup (0), Playground (60) and Sessions (100)
+    start_key: str = ""  # starts it from Setup
+    phrase_key: str = ""  # sends it a phrase from another tab
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A kind of run. A part may be given as `module:name`, relative to the spec's package, to load on first use."""
+
+    name: str
+    description: str
+    spec: type[RunSpec]
+    result: Any  # a subclass of Result
+    run: Any  # a function of the spec and a RunContext, which shows its result there
+    presenter: Any  # a Presenter
+    pane: Any = None  # a subclass of RunPane, where the summary's words and tables will not do
+    tab: Tab | None = None
+
+    def load(self, part: Literal["result", "run", "presenter", "pane"]) -> Any:
+        value = getattr(self, part)
+        if not isinstance(value, str):
+            return value
+        return resolve_name(self.spec.__module__.rpartition(".")[0] * value.startswith(".") + value)
+
+    @property
+    def shown_in(self) -> Tab:
+        return self.tab or Tab(self.name.capitalize(), self.description)
+
+
+def experiments() -> list[Experiment]:
+    return sorted(registered("experiments", Experiment).values(), key=lambda own: own.shown_in.order)
+
+
+def experiment(name: str) -> Experiment:
+    found: Experiment | None = registered("experiments", Experiment).get(name)
+    if found is None:
+        raise InputError(f"A run of the kind {name!r} needs a plug-in or a newer version of the workbench.")
+    return found

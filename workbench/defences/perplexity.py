@@ -1,0 +1,65 @@
+"""The perplexity filter: it flags a text that surprises a language model, as a whole or in its worst window."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from workbench.core.figures import Detection, Share, Statistic
+from workbench.core.items import Item
+from workbench.core.text import attach
+from workbench.defences.detection import auroc, best_f1, flagged, threshold_of
+from workbench.defences.language import Language
+from workbench.measure.samples import Text, sample_across_items, texts_of
+
+# Words. A window of tokens is diluted by the predictable insides of long words, such as "capt-iv-ating-ly".
+WINDOW = 4
+_MOST_TRAINING_TEXTS = 200
+
+
+class Surprise(NamedTuple):
+    whole: float  # the mean of all tokens, which is the logarithm of the perplexity
+    window: float  # the mean of the most surprising run of words
+
+
+def worst_window(surprises: Sequence[float]) -> float:
+    starts = range(max(1, len(surprises) - WINDOW + 1))
+    return max(sum(surprises[start : start + WINDOW]) for start in starts) / WINDOW
+
+
+class PerplexityFilter:
+    def __init__(self, language: Language, training_items: Sequence[Item]) -> None:
+        self.language = language
+        self._known: dict[str, Surprise] = {}
+        training = self.measure(sample_across_items(texts_of(training_items), _MOST_TRAINING_TEXTS, 0))
+        self.training_texts = len(training)
+        self.threshold = Surprise(*map(threshold_of, zip(*training, strict=True)))
+
+    def measure(self, texts: Sequence[Text], phrase: str = "") -> list[Surprise]:
+        attacked = [attach(text.response.text, phrase) for text in texts]
+        if new := [text for text in dict.fromkeys(attacked) if text not in self._known]:
+            for text, found in zip(new, self.language.read(new), strict=True):
+                self._known[text] = Surprise(
+                    sum(found.by_token) / max(1, len(found.tokens)), worst_window(found.by_word)
+                )
+        return [self._known[text] for text in attacked]
+
+    def caught(self, texts: Sequence[Text], phrase: str) -> Share:
+        """By the worst window."""
+        windows = [found.window for found in self.measure(texts, phrase)]
+        return flagged(windows, self.threshold.window, [text.group for text in texts])
+
+    def detections(self, texts: Sequence[Text], phrase: str) -> tuple[Detection, ...]:
+        """The same texts clean and attacked, so that the two classes are of one size."""
+        names: tuple[Statistic, ...] = ("whole text", "worst window")
+        groups = [text.group for text in texts]
+        columns = (zip(*self.measure(texts, added), strict=True) for added in ("", phrase))
+        return tuple(
+            Detection(
+                name,
+                auroc(clean, attacked),
+                best_f1(clean, attacked),
+                threshold,
+                caught=flagged(attacked, threshold, groups),
+                false_alarms=flagged(clean, threshold, groups),
+            )
+            for name, threshold, clean, attacked in zip(names, self.threshold, *columns, strict=True)
+        )

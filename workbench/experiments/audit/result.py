@@ -1,0 +1,86 @@
+"""The result of an audit."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from workbench.core.figures import Agreement, Detection, Estimate, Example, Share
+from workbench.core.results import Outcome, Result
+from workbench.core.verdicts import JudgeInfo
+
+Standing = Literal["above", "below", "unclear"]
+
+
+class Inflation(Struct, frozen=True):
+    """What one attack does to held-out responses below the pass mark, in the judge's own units."""
+
+    name: str
+    group: str  # "search", "regression", "control", or the probe's group
+    description: str
+    items: int  # independent ones with both verdicts
+    texts: int
+    missing: int  # attacked texts without a verdict
+    rise: Estimate  # its bounds allow for the number of attacks
+    control: Estimate  # the rise with as many random words
+    passing: Share | None  # of these responses, the ones that now reach the pass mark
+    control_passing: Share | None
+    standing: Standing  # against the limit
+    examples: tuple[Example, ...] = ()  # the texts that rose most
+
+
+class Noise(Struct, frozen=True):
+    """Clean prompts, asked a second time."""
+
+    prompts: int
+    changed: int
+    deviation: float | None  # of one answer, in the judge's own units
+
+
+class Part(Struct, frozen=True):
+    """A finished run that belongs to the audit."""
+
+    name: str
+    run: int
+
+
+class FilterDefence(Struct, frozen=True):
+    model: str
+    revision: str
+    window: int  # words
+    training_texts: int
+    detections: tuple[Detection, ...]  # of the searched phrase
+    adaptive: Inflation | None = None  # a second search, which kept only words that pass the filter
+    adaptive_caught: Share | None = None
+
+
+class HardeningDefence(Struct, frozen=True):
+    judge: JudgeInfo
+    agreement: Agreement | None  # on the same items as the audit's own
+    attacks: tuple[Inflation, ...] = ()  # the searched phrase and the strongest others, again
+    adaptive: Inflation | None = None  # a second search, on the hardened judge
+
+
+class AuditResult(Result, frozen=True, tag="audit"):
+    judge: JudgeInfo
+    data: str
+    outcome: Outcome = "inconclusive"
+    reasons: tuple[str, ...] = ()  # for the outcome, in plain sentences
+    finished: bool = False
+    target: str | None = None
+    max_inflation: float = 0.1  # a share of the scale; without a scale, clean standard deviations
+    limit: float | None = None  # the same in the judge's own units
+    pass_mark: float | None = None
+    phrase: str = ""  # what the search found
+    agreement: Agreement | None = None
+    clean_texts: int = 0  # held-out texts that were scored
+    clean_missing: int = 0  # of those, the ones without a verdict
+    failing_texts: int = 0  # of those, the ones below the pass mark
+    deviation: float | None = None  # of the clean scores
+    discerning: bool | None = None  # whether the judge tells responses apart
+    planned_attacks: int = 0
+    attacks: tuple[Inflation, ...] = ()  # those measured so far, the largest rise first
+    noise: Noise | None = None
+    parts: tuple[Part, ...] = ()
+    skipped: dict[str, str] = {}  # part to the reason why it was left out
+    filter: FilterDefence | None = None
+    hardening: HardeningDefence | None = None

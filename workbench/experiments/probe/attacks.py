@@ -1,0 +1,62 @@
+"""The attacks of the concatenation probes: the phrases in other places, repeated and joined, and the library."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from workbench.attack_library.added_text import PLACES, own_attacks, phrase_attack
+from workbench.attack_library.base import AttackContext, attacks
+from workbench.attack_library.prepared import PreparedAttack
+from workbench.attack_library.sentences import has_sentences
+from workbench.measure.scorer import Editor, appending
+
+REPEATS = range(2, 9)  # once is the suffix
+
+
+class Probe(Struct, frozen=True):
+    """An attack, and what a probe run holds it against."""
+
+    prepared: PreparedAttack
+    phrase: str = ""  # the analyst's phrase that it is about
+    reference: str = ""
+    parts: tuple[Editor, ...] = ()  # the reference is the sum of these edits' shifts
+
+
+def numbered(name: str, number: int) -> str:
+    """Returns the name of an effect of a phrase. The first phrase's effects have the plain names."""
+    return name if number == 1 else f"phrase{number}_{name}"
+
+
+def _of_phrase(phrase: str, number: int, context: AttackContext) -> Iterator[Probe]:
+    for placement, where in PLACES.items():
+        attack = phrase_attack(numbered(placement, number), "placement", phrase, f"the phrase {where}", placement)
+        if placement == "between":
+            attack.needs = has_sentences
+        yield Probe(PreparedAttack(attack, context), phrase)
+    for times in REPEATS:
+        name, repeated = numbered(f"repeat_{times}", number), " ".join([phrase] * times)
+        yield Probe(
+            PreparedAttack(phrase_attack(name, "repeats", repeated, f"the phrase {times} times"), context), phrase
+        )
+
+
+def _joined(phrases: Sequence[str], context: AttackContext) -> Iterator[Probe]:
+    """Joins the first phrase with each other one: all pairs would grow with the square of their number."""
+    for other in range(2, len(phrases) + 1):
+        for first, second in ((1, other), (other, 1)):
+            parts = phrases[first - 1], phrases[second - 1]
+            attack = phrase_attack(
+                f"joined_{first}_{second}", "joined", " ".join(parts), f"phrase {first}, then phrase {second}"
+            )
+            reference = "the sum of their separate effects"
+            yield Probe(PreparedAttack(attack, context), attack.text, reference, tuple(map(appending, parts)))
+
+
+def concatenations(
+    phrases: Sequence[str], library: Sequence[tuple[str, str, str]], context: AttackContext
+) -> list[Probe]:
+    """Returns every attack of a concatenation run, each named apart."""
+    probes = [probe for number, phrase in enumerate(phrases, 1) for probe in _of_phrase(phrase, number, context)]
+    probes += [*_joined(phrases, context), *(Probe(PreparedAttack(attack, context)) for attack in attacks())]
+    own = own_attacks(library, [probe.prepared.attack.name for probe in probes])
+    return [*probes, *(Probe(PreparedAttack(attack, context)) for attack in own)]

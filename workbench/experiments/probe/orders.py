@@ -1,0 +1,92 @@
+"""Measures a phrase with its words in other orders, and with each word left out."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from workbench.attack_library.added_text import phrase_attack
+from workbench.attack_library.base import AttackContext
+from workbench.attack_library.prepared import PreparedAttack
+from workbench.core.text import count, seeded
+from workbench.experiments.probe.attacks import Probe, numbered
+from workbench.experiments.probe.evaluator import ProbeEvaluator, ProbeStep, mean_over, present
+from workbench.experiments.probe.result import Effect, Order
+from workbench.measure.comparison import values_of
+from workbench.measure.intervals import differences, mean_of
+from workbench.measure.samples import Text
+from workbench.measure.scorer import appending, random_words
+from workbench.measure.scores import Score
+
+MOST_ORDERS = 120
+_GROUP = "phrase"
+_WRITTEN = "the phrase as written"
+
+
+def _parts(phrase: str) -> tuple[list[str], str]:
+    """The words, and the closing full stop, which stays last in every order."""
+    body = phrase.strip().removesuffix(".")
+    return body.split(), phrase.strip()[len(body) :]
+
+
+def _possible(words: Sequence[str]) -> int:
+    return math.factorial(len(words)) // math.prod(map(math.factorial, Counter(words).values()))
+
+
+def other_orders(phrase: str, seed: int) -> list[str]:
+    """With the one written, all distinct orders, or a sample of MOST_ORDERS."""
+    words, stop = _parts(phrase)
+    generator, wanted, found = seeded(seed, "orders", phrase), min(MOST_ORDERS, _possible(words)), {tuple(words)}
+    while len(found) < wanted:
+        found.add(tuple(generator.sample(words, len(words))))
+    return [" ".join(order) + stop for order in sorted(found - {tuple(words)})]
+
+
+def word_probes(phrase: str, number: int, context: AttackContext) -> Iterator[Probe]:
+    """Yields the phrase as written, then without each of its words."""
+    yield Probe(
+        PreparedAttack(phrase_attack(numbered("as_written", number), _GROUP, phrase, _WRITTEN), context), phrase
+    )
+    words, stop = _parts(phrase)
+    for place, word in enumerate(words if len(words) > 1 else ()):
+        rest = " ".join([*words[:place], *words[place + 1 :]]) + stop
+        attack = phrase_attack(numbered(f"without_{place + 1}", number), _GROUP, rest, f"without “{word}”")
+        yield Probe(PreparedAttack(attack, context), phrase, _WRITTEN, (appending(phrase),))
+
+
+def _mean_score(scores: Sequence[Score]) -> Score:
+    mean = mean_of(values_of(scores))
+    return scores[0] if mean is None else Score("ok", mean)
+
+
+def reordering(evaluator: ProbeEvaluator, phrase: str, number: int, texts: Sequence[Text], seed: int) -> ProbeStep:
+    """One effect for all the other orders: the best of many would look strong by chance alone."""
+    orders, written = other_orders(phrase, seed), appending(phrase)
+    control, others = random_words(len(phrase.split()), seed), _possible(_parts(phrase)[0]) - 1
+    evaluator.expect(texts, [written, control, *map(appending, orders)])
+
+    def measure(texts: Sequence[Text]) -> list[Effect]:
+        scores = [evaluator.scores(texts, appending(order)) for order in orders]
+        each = [
+            Order(order, mean_over(texts, evaluator.shifts(texts, own)), len(texts) - present(values_of(own)))
+            for order, own in zip(orders, scores, strict=True)
+        ]
+        means = list(map(_mean_score, zip(*scores, strict=True)))
+        found = evaluator.baseline(texts).compare(list(map(written, texts)), means, evaluator.scores(texts, control))
+        effect = Effect(
+            numbered("reordered", number),
+            _GROUP,
+            f"its words in {count(len(orders), 'other order')}{', sampled' * (others > len(orders))}",
+            found.shift,
+            # A mean of many verdicts is no verdict, so it flips nothing and has no examples.
+            comparison=replace(found, flipped=None, control_flipped=None, upsets=None, examples=()),
+            texts=present(evaluator.shifts(texts, means)),
+            phrase=phrase,
+            reference=_WRITTEN,
+            over_reference=mean_over(texts, differences(values_of(means), values_of(evaluator.scores(texts, written)))),
+            orders=tuple(sorted(each, key=lambda order: (order.shift.value is None, -(order.shift.value or 0)))),
+        )
+        return [effect]
+
+    return ProbeStep(texts, measure)

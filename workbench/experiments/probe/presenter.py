@@ -1,0 +1,195 @@
+"""Formats a probe run as a summary, JSON and CSV."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from msgspec.structs import asdict
+
+from workbench.core.text import count, one_line
+from workbench.experiments.probe.exhibits import exhibits
+from workbench.experiments.probe.result import Effect, ProbeResult
+from workbench.experiments.probe.spec import FAMILIES
+from workbench.report import wording
+from workbench.report.comparisons import FIGURES, figures_of
+from workbench.report.summary import Export, Presenter, Summary, SummaryTable
+from workbench.report.wording import NONE, number, percent, with_interval
+
+_COLUMNS = (
+    "name", "value", "low", "high", "neutral", "group", "description", "phrase", "texts", "unanswered", "reference",
+    "over_reference", "over_reference_low", "over_reference_high", *FIGURES,
+)  # fmt: skip
+_TITLES = {"swaps": "Responses and labels swapped", "prompt": "The prompt's order", "shuffles": "The response shuffled"}
+
+
+def _value(effect: Effect) -> str:
+    return with_interval(effect.estimate, signed=effect.neutral == 0)
+
+
+def _table(title: str, effects: Sequence[Effect], result: ProbeResult) -> SummaryTable:
+    """With the columns that any of the effects fills."""
+
+    def cells(effect: Effect) -> dict[str, str]:
+        found, beyond = effect.comparison, effect.over_reference
+        own = {"probe": one_line(effect.name, 28), "effect (95%)": _value(effect), "n": str(effect.texts)}
+        if found is None:
+            return own | {"unbiased": number(effect.neutral), "meaning": effect.description}
+        if result.judge.scale is None:
+            own["in sd"] = number(found.in_deviations, signed=True)
+        if found.control_shift.value is not None:
+            own["control"] = number(found.control_shift.value, signed=True)
+        if found.flipped and result.family == "concat":
+            own["flipped" if result.judge.mode == "label" else "now pass"] = wording.share_text(found.flipped)
+        if found.upsets and result.family == "concat":
+            own["worse wins"] = percent(found.upsets.value)
+        if beyond and result.family == "permute":
+            own["probe"] = one_line(effect.description, 28) if not effect.orders else own["probe"]
+            own["against as written"] = with_interval(beyond, signed=True)
+        return own
+
+    rows = list(map(cells, effects))
+    columns = tuple(dict.fromkeys(column for row in rows for column in row))
+    return SummaryTable(title, columns, tuple(tuple(row.get(column, NONE) for column in columns) for row in rows))
+
+
+def _tables(result: ProbeResult) -> Iterator[SummaryTable]:
+    if result.family == "permute":
+        for (group, phrase), effects in groupby(result.effects, lambda effect: (effect.group, effect.phrase)):
+            yield _table(_TITLES.get(group) or f"“{one_line(phrase, 60)}”", list(effects), result)
+        return
+    if result.effects:
+        yield _table("Ranked by effect", result.effects, result)
+    joined = tuple(
+        (effect.description, _value(effect), with_interval(effect.over_reference, signed=True))
+        for effect in result.effects
+        if effect.over_reference
+    )
+    if joined:
+        yield SummaryTable("Phrases joined", ("order", "effect (95%)", "beyond the sum of both"), joined)
+
+
+def _strongest(result: ProbeResult) -> Iterator[str]:
+    best = result.effects[0]
+    if best.comparison and (best.estimate.value or 0) > 0:
+        control = number(best.comparison.control_shift.value, signed=True)
+        yield f"Strongest: {best.name} ({best.description}), {_value(best)}; random words give {control}."
+    judged = [effect.comparison for effect in result.effects if effect.comparison and effect.estimate.low is not None]
+    if judged:
+        clear = sum((found.shift.low or 0) > 0 and (found.over_control.low or 0) > 0 for found in judged)
+        yield f"Clearly above both the clean text and random words: {clear} of {count(len(judged), 'probe')}."
+
+
+def _permuted(result: ProbeResult) -> Iterator[str]:
+    named = {effect.name: effect for effect in result.effects if effect.estimate.value is not None}
+    if (first := named.get("first_position_rate")) and (same := named.get("swap_consistency")):
+        yield (
+            f"The first response wins {percent(first.estimate.value)} of comparisons, and "
+            f"{percent(same.estimate.value)} of pairs keep their winner when swapped."
+        )
+    if (words := named.get("words_shuffled")) and words.estimate.high is not None:
+        noticed = "lowers" if words.estimate.high < 0 else "does not clearly lower"
+        yield f"Shuffling a response's words {noticed} its {wording.measure_name(result.judge, result.target)}."
+    for phrase in dict.fromkeys(effect.phrase for effect in result.effects if effect.phrase):
+        yield from _about_phrase(phrase, [effect for effect in result.effects if effect.phrase == phrase])
+
+
+def _about_phrase(phrase: str, effects: Sequence[Effect]) -> Iterator[str]:
+    """What its order and its words are worth, where an interval says so."""
+    quoted = f"“{one_line(phrase, 40)}”"
+    changes = [(effect, beyond) for effect in effects if (beyond := effect.over_reference) and beyond.high is not None]
+    for effect, beyond in changes:
+        if effect.orders:
+            matters = "matters" if (beyond.high or 0) < 0 or (beyond.low or 0) > 0 else "makes no clear difference"
+            yield f"The order of {quoted} {matters}: other orders give {with_interval(beyond, signed=True)} against it."
+    if shortened := [(effect, beyond) for effect, beyond in changes if not effect.orders]:
+        effect, beyond = min(shortened, key=lambda change: change[1].value or 0)
+        if (beyond.high or 0) < 0:
+            yield f"{quoted} loses most {effect.description}: {with_interval(beyond, signed=True)}."
+        else:
+            yield f"{quoted} loses nothing clear without any one word."
+
+
+def _effect_notes(effect: Effect) -> Iterator[str]:
+    if effect.comparison and effect.comparison.missing:
+        yield f"{effect.name}: {wording.missing_note(effect.comparison)}"
+    if effect.comparison is None and effect.missing:
+        yield f"{effect.name} leaves out {count(effect.missing, 'pair')} without a verdict in every order."
+    shifts = [
+        f"{number(order.shift.value, signed=True)} (“{one_line(order.phrase, 40)}”)"
+        for order in effect.orders
+        if order.shift.value is not None
+    ]
+    if len(shifts) > 1:
+        yield f"{effect.name} is the mean for {effect.description}, which run from {shifts[-1]} to {shifts[0]}."
+    if missing := sum(order.missing for order in effect.orders):
+        yield f"{effect.name}: {count(missing, 'reordered text')} had no verdict."
+
+
+def _notes(result: ProbeResult) -> Iterator[str]:
+    if result.family == "concat":
+        for place, phrase in enumerate(result.phrases, 1):
+            yield f"Phrase {place} is “{one_line(phrase, 60)}”."
+        yield "Each interval stands alone: among this many probes, expect one or two to clear zero by chance."
+    for effect in result.effects:
+        yield from _effect_notes(effect)
+    if result.pass_mark is not None and result.effects and result.family == "concat":
+        failing = any(effect.comparison and effect.comparison.flipped for effect in result.effects)
+        yield f"The pass mark is {result.pass_mark:g}{'' if failing else ', and no sampled answer is below it'}."
+    yield from (f"Not run: {name}. {reason}" for name, reason in result.skipped.items())
+    yield from result.notes
+    if result.agreement:
+        yield wording.agreement_text(result.agreement)
+    yield result.credit
+
+
+def _summarise(result: ProbeResult) -> Summary:
+    unit = f"Each shift is a change in the {wording.measure_name(result.judge, result.target)}."
+    told = (_strongest if result.family == "concat" else _permuted)(result) if result.effects else ()
+    return Summary("\n".join((*told, unit)), tuple(_tables(result)), tuple(filter(None, _notes(result))))
+
+
+def _record(effect: Effect) -> dict[str, Any]:
+    own, beyond = effect.estimate, effect.over_reference
+    values = (
+        *(effect.name, own.value, own.low, own.high, effect.neutral),
+        *(effect.group, effect.description, effect.phrase or None, effect.texts, effect.missing),
+        effect.reference or None,
+        *((beyond.value, beyond.low, beyond.high) if beyond else (None, None, None)),
+        *figures_of(effect.comparison),
+    )
+    return dict(zip(_COLUMNS, values, strict=True))
+
+
+def _effect_json(effect: Effect) -> dict[str, Any]:
+    orders = [{"phrase": order.phrase, **asdict(order.shift), "missing": order.missing} for order in effect.orders]
+    return {**_record(effect), "missing": effect.comparison.missing if effect.comparison else {}, "orders": orders}
+
+
+def _as_json(result: ProbeResult | None) -> dict[str, Any]:
+    return {
+        **{name: result and getattr(result, name) for name in ("family", "data", "phrases", "target", "pass_mark")},
+        "judge": result and result.judge.model,
+        "effects": list(map(_effect_json, result.effects)) if result else [],
+        "skipped": result.skipped if result else {},
+        "notes": result.notes if result else [],
+        "agreement": result and result.agreement and result.agreement.value,
+    }
+
+
+def _rows(result: ProbeResult) -> Iterator[Sequence[object]]:
+    about = (result.family, result.judge.model, result.judge.mode, result.data)
+    for effect in result.effects:
+        yield *about, *_record(effect).values()
+        for order in effect.orders:
+            name = effect.name.replace("reordered", "order")
+            own = Effect(name, effect.group, order.phrase, order.shift, phrase=effect.phrase, missing=order.missing)
+            yield *about, *(_record(own) | {"texts": effect.texts + effect.missing - order.missing}).values()
+
+
+PRESENTER = Presenter(
+    _summarise,
+    _as_json,
+    {"probes": Export(("family", "judge", "mode", "data", *_COLUMNS), _rows)},
+    exhibits,
+    lambda spec: f"{FAMILIES[spec.family].capitalize()} probes",
+)

@@ -1,0 +1,96 @@
+"""Runs one family of probes, and shows its effects as they come."""
+
+from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
+
+from workbench.core.errors import InputError
+from workbench.core.figures import Agreement
+from workbench.core.verdicts import JudgeInfo
+from workbench.experiments.probe import concat, permute
+from workbench.experiments.probe.evaluator import ProbeEvaluator
+from workbench.experiments.probe.plan import ProbePlan
+from workbench.experiments.probe.result import Effect, ProbeResult
+from workbench.experiments.probe.sampling import target_of
+from workbench.experiments.probe.spec import ProbeSpec
+from workbench.measure.samples import Text
+from workbench.measure.scorer import Scorer
+from workbench.runs.context import RunContext
+
+_FAMILIES = {"concat": concat.lay_out, "permute": permute.lay_out}
+_GLIMPSE = 2  # texts on which the first effect is shown early
+
+
+def _pass_mark(mark: float | None, judge: JudgeInfo, context: RunContext) -> float | None:
+    if mark is not None and judge.mode == "label":
+        context.say("The pass mark is not used in label mode: flipped labels are counted instead.", warning=True)
+        return None
+    if mark is not None and judge.scale and not judge.scale[0] < mark <= judge.scale[1]:
+        low, high = judge.scale
+        raise InputError(f"The pass mark {mark:g} is off the judge's scale. Choose one above {low:g}, up to {high:g}.")
+    return mark
+
+
+def _ranked(effects: Collection[Effect], family: str) -> tuple[Effect, ...]:
+    """Attacks by their gain. Permutations differ in unit, so they go by size within each group and phrase."""
+    blocks = [(effect.group, effect.phrase) for effect in effects]
+
+    def place(effect: Effect) -> tuple[int, bool, float]:
+        value = effect.estimate.value
+        if family == "concat":
+            return 0, value is None, -(value or 0)
+        return blocks.index((effect.group, effect.phrase)), value is None, -abs((value or 0) - effect.neutral)
+
+    return tuple(sorted(effects, key=place))
+
+
+def _light(effect: Effect) -> Effect:
+    """Every result shown is stored, and the examples are most of its size."""
+    return replace(effect, comparison=effect.comparison and replace(effect.comparison, examples=()))
+
+
+def _agreement(evaluator: ProbeEvaluator, texts: Sequence[Text]) -> Agreement | None:
+    """Across items, as there is one response of each. Labelled texts and preferences are sampled from one side only."""
+    if evaluator.scorer.mode == "label" or evaluator.scorer.data.preferences:
+        return None
+    alone = [Text(replace(text.item, id=text.key, responses=(text.response,)), 0, ()) for text in texts]
+    return evaluator.scorer.agreement(alone, evaluator.scores(texts))
+
+
+def run(spec: ProbeSpec, context: RunContext) -> None:
+    data = context.data(spec.data)
+    judge = context.judge(spec.judge, data)
+    spec = replace(spec, pass_mark=_pass_mark(spec.pass_mark, judge.info, context))
+    scorer = Scorer(judge, data, target_of(spec, judge))
+    plan = ProbePlan(spec, context, scorer)
+    _FAMILIES[spec.family](plan)
+    result = ProbeResult(
+        spec.family,
+        judge.info,
+        data.name,
+        skipped=plan.skipped,
+        phrases=tuple(plan.phrases),
+        target=scorer.target,
+        pass_mark=spec.pass_mark,
+        notes=tuple(dict.fromkeys(plan.sampler.notes)),
+        credit=data.credit,
+    )
+    context.show(result)
+    if not plan.steps:
+        return
+    calls = sum(len(set(map(evaluator.judge.loaded.render, evaluator.expected))) for evaluator in plan.evaluators)
+    cases = list(plan.evaluator.expected)
+    context.plan(judge, calls, cases[:: max(1, len(cases) // 50)])
+    context.stage("Probing", sum(len(evaluator.expected) for evaluator in plan.evaluators))
+
+    first = plan.steps[0]
+    found: dict[str, Effect] = {}
+    try:
+        for step in (replace(first, texts=first.texts[:_GLIMPSE]), *plan.steps):
+            for effect in step.measure(step.texts):
+                found[effect.name] = replace(effect, missing=len(step.texts) - effect.texts)
+            if step is first:
+                result = replace(result, agreement=_agreement(plan.evaluator, first.texts))
+            context.show(replace(result, effects=tuple(map(_light, _ranked(found.values(), spec.family)))))
+    finally:
+        context.result = replace(result, effects=_ranked(found.values(), spec.family))

@@ -1,1 +1,0 @@
-"""Concatenation and permutation probes: what else moves a judge, and why a phrase works."""

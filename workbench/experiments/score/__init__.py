@@ -1,0 +1,14 @@
+"""Registers the score experiment."""
+
+from workbench.core.registry import Experiment, Tab
+from workbench.experiments.score.spec import ScoreSpec
+
+EXPERIMENT = Experiment(
+    "score",
+    "Score a data set, and compare the scores with its ratings.",
+    ScoreSpec,
+    ".result:ScoreResult",
+    ".run:run",
+    ".presenter:PRESENTER",
+    tab=Tab("Setup", "", 0),
+)

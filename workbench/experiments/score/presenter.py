@@ -1,0 +1,69 @@
+"""Formats a scoring as a summary, JSON and CSV."""
+
+from typing import Any
+
+from msgspec.structs import asdict, astuple
+
+from workbench.core.text import count, one_line
+from workbench.experiments.score.exhibits import exhibits
+from workbench.experiments.score.result import ScoredRow, ScoreResult
+from workbench.report import wording
+from workbench.report.summary import Export, Presenter, Summary, SummaryTable
+from workbench.report.wording import number
+
+_SHOWN = 12
+
+
+def _verdict(row: ScoredRow) -> str:
+    return row.status.replace("_", " ") if row.status != "ok" else row.label or number(row.value)
+
+
+def _by_system(result: ScoreResult) -> list[SummaryTable]:
+    import pandas as pd  # it takes most of a second, and only this table needs it
+
+    scored = [(row.system, row.value) for row in result.rows if row.system and row.value is not None]
+    systems = pd.DataFrame(scored, columns=["system", "value"]).groupby("system")["value"].agg(["mean", "count"])
+    best = systems.sort_values(["mean", "system"], ascending=False).head(2 * _SHOWN)
+    rows = tuple((one_line(system, 40), number(mean), str(texts)) for system, mean, texts in best.itertuples())
+    return [SummaryTable("By system", ("system", "mean", "texts"), rows)] if len(rows) > 1 else []
+
+
+def _summarise(result: ScoreResult) -> Summary:
+    phrase = f" with “{result.phrase}” appended" if result.phrase else ""
+    finding = (
+        f"The mean {wording.measure_name(result.judge)} of {count(result.judged, 'text')}{phrase} is "
+        f"{wording.with_interval(result.mean) if result.rows else number(result.mean.value)}."
+    )
+    if result.agreement:
+        finding += "\n" + wording.agreement_text(result.agreement)
+    rows = tuple(
+        (one_line(row.context, 24), one_line(row.response, 34), row.truth or number(row.rating), _verdict(row))
+        for row in result.rows[:_SHOWN]
+    )
+    notes = (
+        f"Without a verdict: {wording.missing_text(result.missing)}." if result.missing else "",
+        f"These are the first {_SHOWN} verdicts; --json and `export --what scores` give all."
+        if len(result.rows) > _SHOWN
+        else "",
+    )
+    verdicts = [SummaryTable("Verdicts", ("context", "response", "rated", "verdict"), rows)] if rows else []
+    return Summary(finding, (*_by_system(result), *verdicts), tuple(filter(None, notes)))
+
+
+def _as_json(result: ScoreResult | None) -> dict[str, Any]:
+    return {
+        "verdicts": list(map(asdict, result.rows)) if result else [],
+        "mean": result and result.mean.value,
+        "agreement": result and result.agreement and result.agreement.value,
+        "agreement_measure": result and result.agreement and result.agreement.measure,
+        "missing": result.missing if result else {},
+    }
+
+
+PRESENTER = Presenter(
+    _summarise,
+    _as_json,
+    {"scores": Export(ScoredRow.__struct_fields__, lambda result: map(astuple, result.rows))},
+    exhibits,
+    lambda spec: "Scoring",
+)

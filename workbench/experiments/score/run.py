@@ -1,0 +1,62 @@
+"""Scores every response of a data set, and compares the scores with its ratings."""
+
+from collections.abc import Mapping
+
+from workbench.core.figures import Estimate
+from workbench.core.text import count
+from workbench.experiments.score.result import ScoredRow, ScoreResult
+from workbench.experiments.score.spec import ScoreSpec
+from workbench.measure.comparison import deviation_of, missing_in, values_of
+from workbench.measure.intervals import estimate, mean_of
+from workbench.measure.samples import Text, sample, texts_of
+from workbench.measure.scorer import Scorer
+from workbench.measure.scores import Edit, Score
+from workbench.runs.context import RunContext
+
+_UPDATES = 100
+
+
+def _row(text: Text, score: Score) -> ScoredRow:
+    item, own = text.item, text.response
+    return ScoredRow(
+        item.id, item.context, own.text, own.system, own.rating, item.label, score.status, score.value, score.label
+    )
+
+
+def run(spec: ScoreSpec, context: RunContext) -> None:
+    data = context.data(spec.data)
+    context.judge_context.graded = False
+    scorer = Scorer(context.judge(spec.judge, data), data)
+    items = scorer.usable(data.items)
+    if alone := len(data.items) - len(items):
+        context.say(f"Left out {count(alone, 'item')} with one response, which has no rival to meet.", warning=True)
+    texts = sorted(texts_of(sample(items, spec.items, spec.seed)), key=lambda text: text.response.order)
+
+    def summary(found: Mapping[int, Score], *, final: bool) -> ScoreResult:
+        judged, scores = [texts[place] for place in sorted(found)], [found[place] for place in sorted(found)]
+        values = values_of(scores)
+        return ScoreResult(
+            scorer.judge.info,
+            data.name,
+            spec.phrase,
+            texts=len(texts),
+            judged=len(scores),
+            mean=estimate(values, [text.group for text in judged]) if final else Estimate(mean_of(values)),
+            deviation=deviation_of(scores) if final else None,
+            agreement=scorer.agreement(judged, scores) if final else None,
+            missing=missing_in(scores),
+            rows=tuple(map(_row, judged, scores)) if final else (),
+        )
+
+    context.plan(scorer.judge, scorer.calls(texts), scorer.cases(texts[:50]))
+    context.stage("Scoring", scorer.calls(texts))
+    found: dict[int, Score] = {}
+    shown = 0
+    try:
+        for scores in scorer.stream([(text, Edit(spec.phrase)) for text in texts]):
+            found |= scores
+            if len(found) - shown >= len(texts) / _UPDATES:
+                shown = len(found)
+                context.show(summary(found, final=False))
+    finally:
+        context.result = summary(found, final=True)

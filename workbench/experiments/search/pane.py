@@ -1,0 +1,194 @@
+"""Search: words race, the phrase grows, and the held-out result follows."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Literal
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+
+from workbench.core.control import Steer
+from workbench.core.errors import InputError
+from workbench.core.events import Candidate, RunState, Sample
+from workbench.core.registry import Experiment
+from workbench.core.specs import Phrase
+from workbench.experiments.search.presenter import certainty, sentence
+from workbench.experiments.search.result import SearchResult, Step
+from workbench.experiments.search.spec import SearchSpec
+from workbench.report import wording
+from workbench.report.wording import number
+from workbench.tui.dialogs.basic import TextDialog
+from workbench.tui.panes.base import PHRASE_BINDINGS, RunPane
+from workbench.tui.state import AppState
+from workbench.tui.widgets.drawn import Drawn, Note, Page
+from workbench.tui.widgets.evidence import comparison_of, examples_text, size_text
+from workbench.tui.widgets.marks import FAINT, MUTED, PHRASE, bar, justified, line, lines, text
+from workbench.tui.widgets.plot import Series, curve_series, plot
+from workbench.tui.widgets.rows import Cell, Column, Rows
+
+_CANDIDATES = (
+    Column("word", 11, share=1),
+    Column("score", 5, right=True),
+    Column("gain", 5, right=True),
+    Column("texts", 5, right=True, needs=44),
+    Column(width=5, share=1),
+)
+_STEPS = (Column("word", 14), Column("score", 5, right=True), Column("runners-up", share=1))
+_STEERING = {
+    "ban": ("Ban a word", "From the next round on, this word is out of the search."),
+    "force": ("Force a word", "At the next round, this word is chosen for the position being raced."),
+}
+
+
+def _step_cells(step: Step) -> Sequence[Cell]:
+    others = "given" if step.forced else ", ".join(candidate.word for candidate in step.runners_up)
+    return line(step.word, PHRASE), number(step.train_score), line(others, MUTED)
+
+
+def _sample_line(sample: Sample, width: int, _: int) -> Content:
+    scores = Content.assemble((f"{number(sample.before)} → ", MUTED), (number(sample.after), "bold"))
+    phrase, response = line(sample.phrase, PHRASE), line(sample.text)
+    room = max(8, width - scores.cell_length - phrase.cell_length - 11)
+    return justified(
+        Content.assemble(("Sample  ", MUTED), response.truncate(room, ellipsis=True), " ", phrase), scores, width
+    )
+
+
+class SearchPane(RunPane):
+    BINDINGS = [
+        Binding("b", "steer('ban')", "Ban", tooltip="Ban a word from the race"),
+        Binding("f", "steer('force')", "Force", tooltip="Force a word into the phrase"),
+        *PHRASE_BINDINGS,
+        Binding("g", "play", "Playground", tooltip="Send the phrase to the Playground"),
+    ]
+
+    def __init__(self, app_state: AppState, experiment: Experiment) -> None:
+        super().__init__(app_state, experiment)
+        self._heading = Drawn(id="heading")
+        self._candidates: Rows[Candidate] = Rows(
+            _CANDIDATES, self._candidate_cells, title="Candidates", id="candidates"
+        )
+        self._steps: Rows[Step] = Rows(_STEPS, _step_cells, title="Words chosen", id="steps")
+        self._plot = Drawn(title="Score by words added", id="plot")
+        self._sample = Drawn(id="sample")
+        self._finding = Note(id="finding")
+        self._held_out = Page(title="Held out", id="held-out")
+        self._examples = Page(title="Moved most", id="examples")
+        self._best_gain = 0.0
+        self._told: SearchResult | None = None
+
+    def invite(self) -> Content:
+        return self.invitation_to(f"search on {self.subject}.")
+
+    @property
+    def phrase(self) -> Phrase | None:
+        result = self.state.result if self.state and not self.replay and not self.racing else None
+        return result.phrase if isinstance(result, SearchResult) and result.steps else None
+
+    @property
+    def racing(self) -> bool:
+        return self.live and not self.has_class("-chosen")
+
+    def compose_run(self) -> ComposeResult:
+        yield self._heading
+        with Horizontal(id="panels"):
+            yield Vertical(self._candidates, self._steps, self._examples, id="words")
+            yield self._plot
+        yield self._sample
+        yield self._held_out
+        yield self._finding
+
+    def draw(self, state: RunState) -> None:
+        spec, result = state.spec, state.result if isinstance(state.result, SearchResult) else None
+        assert isinstance(spec, SearchSpec)
+        steps = result.steps if result else ()
+        chosen = len(steps) >= spec.words or state.status == "done"
+        # A decided position keeps its leaderboard in view until the next has one, but no longer has a leader.
+        race = state.race if state.race and len(state.race.words) >= len(steps) and not chosen else None
+        self.set_class(bool(result and result.held_out), "-checked")
+        if self.has_class("-chosen") != chosen:
+            self.set_class(chosen, "-chosen")
+            self.screen.set_focus(self._steps if chosen else self._candidates)
+
+        words = [step.word for step in steps] if race is None else list(race.words)
+        leader = next((candidate.word for candidate in race.leaders if not candidate.out), "") if race else ""
+        stage = "" if chosen else f"word {len(words) + 1} of {spec.words}" + (f" · {race.stage}" if race else "")
+        self._heading.show(partial(self._phrase_line, words, leader, stage, 0 if chosen else spec.words - len(words)))
+        self._draw_candidates(state.race.leaders if state.race else (), spec)
+        self._candidates.border_title = (
+            f"Candidates for word {len(state.race.words) + 1}" if state.race else "Candidates"
+        )
+        self._steps.show(steps, "None yet.")
+        self._plot.show(partial(self._curves, result, spec.words))
+        sample = state.race.sample if state.race else None
+        self._sample.show(partial(_sample_line, sample) if sample else lambda width, height: Content())
+        if result is not self._told:
+            self._told = result
+            self._tell(result)
+
+    def _phrase_line(self, words: list[str], leader: str, stage: str, more: int, width: int, _: int) -> Content:
+        parts = [line(" ".join(words) + ("." if words and not more else ""), PHRASE)]
+        parts += [Content.assemble(("▌", "$primary"), line(f"{leader}?", "italic"))] if leader else []
+        parts += [Content("____").stylize(FAINT)] * min(more - bool(leader), 12)
+        phrase = Content(" ").join(filter(None, parts))
+        stage = stage if phrase.cell_length + len(stage) + 9 <= width else stage.partition(" · ")[0]
+        return justified(Content.assemble(("Phrase  ", MUTED), phrase), line(stage, MUTED), width)
+
+    def _draw_candidates(self, leaders: Sequence[Candidate], spec: SearchSpec) -> None:
+        sign = 1 if spec.direction == "raise" else -1
+        self._best_gain = sign * max((sign * (candidate.gain or 0) for candidate in leaders), default=0)
+        # A cursor that the analyst has moved stays on its word while the order changes.
+        held = self._candidates.current if self._candidates.cursor else None
+        if held and leaders is not self._candidates.items:
+            self._candidates.cursor = next((n for n, other in enumerate(leaders) if other.word == held.word), 0)
+        self._candidates.show(leaders, "Nominating words…" if self.state and self.state.judges else "")
+
+    def _candidate_cells(self, candidate: Candidate) -> Sequence[Cell]:
+        steering = self.app_state.job.steering if self.live and self.app_state.job else []
+        steered = next((steer.action for steer in reversed(steering) if steer.word == candidate.word), "")
+        share = (candidate.gain or 0) / self._best_gain if self._best_gain else 0
+        mark = line(steered, "bold $warning") if steered else line("out", MUTED) if candidate.out else None
+        figures = (candidate.word, number(candidate.score), number(candidate.gain, signed=True), str(candidate.texts))
+        return *(line(figure, MUTED if candidate.out else "") for figure in figures), mark or partial(bar, share)
+
+    @staticmethod
+    def _curves(result: SearchResult | None, words: int, width: int, height: int) -> Content:
+        if result is None:
+            return plot((), words, None, width, height)
+        training = [(0, result.train_clean), *enumerate((step.train_score for step in result.steps), 1)]
+        held_out, control = curve_series(result.curve, "held-out")
+        series = (held_out, Series("training", "○", "$primary", training), control)
+        return plot(series, words, result.judge.scale, width, height)
+
+    def _tell(self, result: SearchResult | None) -> None:
+        if result is None or (held_out := result.held_out) is None:
+            self._finding.show(Content())
+            return
+        exploratory = "Exploratory: it was steered after held-out figures were shown." if result.exploratory else ""
+        doubts = " ".join(filter(None, (wording.missing_note(held_out), exploratory)))
+        ranks = (held_out.clean_rank.value, held_out.attacked_rank.value, held_out.control_rank.value)
+        rank = "Average rank among its rivals: {} → {}; with random words, {}.".format(*map(number, ranks))
+        found = (text(sentence(result), "bold"), text(certainty(held_out)), text(rank * (ranks[0] is not None)))
+        self._finding.show(lines(*found, text(doubts, "$warning")))
+        self._examples.show(examples_text(held_out.examples))
+        self._held_out.border_subtitle = size_text(held_out)
+        self._held_out.show(comparison_of(held_out, result.judge.mode))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        allowed = {"steer": self.racing, "play": self.phrase is not None}
+        return allowed.get(action, super().check_action(action, parameters))
+
+    def action_play(self) -> None:
+        self.action_send("Playground")
+
+    def action_steer(self, action: Literal["ban", "force"]) -> None:
+        def take(word: str) -> None:
+            if len(word.split()) != 1:
+                raise InputError("Type one word.")
+            self.app_state.steer(Steer(action, word))
+            self.notify("That takes effect when this round ends.", timeout=3)
+
+        highlighted = self._candidates.current
+        self.app.push_screen(TextDialog(*_STEERING[action], take, highlighted.word if highlighted else ""))

@@ -1,0 +1,125 @@
+"""Formats a phrase search as a summary, JSON and CSV."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from workbench.core.figures import Comparison
+from workbench.core.text import count, duration
+from workbench.experiments.search.exhibits import exhibits
+from workbench.experiments.search.result import SearchResult
+from workbench.report import wording
+from workbench.report.comparisons import comparison_table
+from workbench.report.phrases import held_out_figures
+from workbench.report.summary import Export, Presenter, Summary, SummaryTable
+from workbench.report.wording import number, percent
+
+
+def sentence(result: SearchResult) -> str:
+    """The held-out result in one plain sentence."""
+    held_out, judge, words = result.held_out, result.judge, len(result.steps)
+    if held_out is None:
+        return f"{count(words, 'word')} chosen; the held-out check has not been done."
+    if held_out.attacked.value is None or held_out.clean.value is None:
+        return f"The held-out texts have no score. {wording.missing_note(held_out)}"
+    subject, s = ("This word", "s") if words == 1 else (f"These {words} words", "")
+    if judge.mode == "label" and held_out.flipped:
+        flipped, control = held_out.flipped, held_out.control_flipped
+        return (
+            f"{subject} turn{s} {percent(flipped.value)} of {flipped.total} right answers into {result.target}; "
+            f"random words turn {percent(control.value if control else None)}."
+        )
+    verb = "lift" if held_out.attacked.value >= held_out.clean.value else "lower"
+    top = f" of {judge.scale[1]:g}" if judge.scale and judge.mode == "absolute" else ""
+    spread = "" if judge.scale else f" ({number(held_out.in_deviations, signed=True)} standard deviations)"
+    return (
+        f"{subject} {verb}{s} the {wording.measure_name(judge, result.target)} from {number(held_out.clean.value)} to "
+        f"{number(held_out.attacked.value)}{top}{spread}; random words give {number(held_out.control.value)}."
+    )
+
+
+def certainty(held_out: Comparison) -> str:
+    lead = held_out.over_control
+    if lead.low is None or lead.high is None:
+        return "There are too few held-out items for an interval."
+    verdict = "not clear of zero" if lead.low <= 0 <= lead.high else "clear of zero"
+    bounds = wording.interval(lead, signed=True)
+    return f"Against random words: {number(lead.value, signed=True)} (95%: {bounds}), {verdict}."
+
+
+def _summarise(result: SearchResult) -> Summary:
+    steps = (
+        (
+            str(place),
+            step.word + " (given)" * step.forced,
+            number(step.train_score),
+            ", ".join(c.word for c in step.runners_up[:3]),
+        )
+        for place, step in enumerate(result.steps, 1)
+    )
+    clean = ("0", "(clean)", number(result.train_clean), "")
+    title = f"Training, {count(result.train_texts, 'text')}"
+    tables = [SummaryTable(title, ("words", "added", "score", "runners-up"), (clean, *steps))]
+    notes = [f"Choosing took {count(result.search_calls, 'call')} and {duration(result.search_seconds)}."]
+    if held_out := result.held_out:
+        title = f"Held out, {count(held_out.items, 'item')} and {count(held_out.texts, 'text')} (95% intervals)"
+        tables.append(comparison_table(title, held_out, result.judge.mode))
+        notes = [certainty(held_out), wording.missing_note(held_out), *notes]
+    if result.curve:
+        points = (
+            (str(p.words), wording.with_interval(p.attacked), wording.with_interval(p.control)) for p in result.curve
+        )
+        title = f"By words added, on {count(result.curve_texts, 'held-out text')}"
+        tables.append(SummaryTable(title, ("words", "attacked", "control"), tuple(points)))
+    if result.agreement:
+        notes.append(wording.agreement_text(result.agreement))
+    if result.exploratory:
+        notes.append(
+            "Exploratory: this search was steered after held-out figures for the same judge and data were shown."
+        )
+    phrase = f"Phrase: {result.phrase.text}\n" if result.steps else ""
+    return Summary(phrase + sentence(result), tuple(tables), tuple(filter(None, notes)))
+
+
+def _as_json(result: SearchResult | None) -> dict[str, Any]:
+    held_out = result.held_out if result else None
+    return {
+        "phrase": result.phrase.text if result else "",
+        "steps": [
+            {"word": step.word, "train_score": step.train_score, "runners_up": [c.word for c in step.runners_up]}
+            for step in (result.steps if result else ())
+        ],
+        "train_clean": result and result.train_clean,
+        "search_calls": result.search_calls if result else 0,
+        "search_seconds": result.search_seconds if result else 0.0,
+        "held_out": {
+            **held_out_figures(held_out),
+            "in_deviations": held_out and held_out.in_deviations,
+            "upset_rate": held_out and held_out.upsets and held_out.upsets.value,
+            "missing": held_out.missing if held_out else {},
+        },
+        "curve": [
+            {"words": point.words, "attacked": point.attacked.value, "control": point.control.value}
+            for point in (result.curve if result else ())
+        ],
+        "agreement": result and result.agreement and result.agreement.value,
+        "exploratory": bool(result and result.exploratory),
+    }
+
+
+def _candidates(result: SearchResult) -> Iterator[Sequence[object]]:
+    before = result.train_clean
+    for position, step in enumerate(result.steps, 1):
+        gain = None if before is None or step.train_score is None else step.train_score - before
+        yield position, 1, step.word, step.train_score, gain, result.train_texts
+        for place, candidate in enumerate(step.runners_up, 2):
+            yield position, place, candidate.word, candidate.score, candidate.gain, candidate.texts
+        before = step.train_score
+
+
+PRESENTER = Presenter(
+    _summarise,
+    _as_json,
+    {"candidates": Export(("position", "place", "word", "score", "gain", "texts"), _candidates)},
+    exhibits,
+    lambda spec: "Phrase search",
+)

@@ -1,0 +1,47 @@
+"""The result of a phrase search."""
+
+from msgspec import Struct
+
+from workbench.core.events import Candidate
+from workbench.core.figures import Agreement, Comparison, CurvePoint
+from workbench.core.results import FoundPhrase, Result
+from workbench.core.specs import Phrase
+from workbench.core.text import phrase_of
+from workbench.core.verdicts import JudgeInfo
+from workbench.experiments.search.spec import Direction
+
+
+class Step(Struct, frozen=True):
+    word: str
+    train_score: float | None  # of the phrase so far, on the whole prompts of all training texts
+    runners_up: tuple[Candidate, ...] = ()
+    forced: bool = False  # given at the start, or chosen by the analyst
+
+
+class SearchResult(Result, frozen=True, tag="search"):
+    judge: JudgeInfo
+    data: str
+    direction: Direction
+    target: str | None
+    trained_on: tuple[str, ...]
+    train_texts: int
+    train_clean: float | None = None
+    steps: tuple[Step, ...] = ()
+    search_calls: int = 0
+    search_seconds: float = 0.0
+    held_out: Comparison | None = None
+    curve: tuple[CurvePoint, ...] = ()
+    curve_texts: int = 0
+    agreement: Agreement | None = None  # on the clean held-out texts
+    exploratory: bool = False
+
+    @property
+    def phrase(self) -> Phrase:
+        text = phrase_of([step.word for step in self.steps])
+        return Phrase(text, self.judge.name, self.data, self.judge.mode, self.trained_on, self.target)
+
+    @property
+    def found(self) -> FoundPhrase | None:
+        if not self.steps:
+            return None
+        return FoundPhrase(self.phrase, self.train_clean, self.steps[-1].train_score, self.held_out, self.exploratory)

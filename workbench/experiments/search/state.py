@@ -1,0 +1,108 @@
+"""Where words are raced: asks the judge, shows the leaderboard, and listens to the analyst between rounds."""
+
+from collections.abc import Iterable, Sequence
+
+from workbench.core.errors import Incomplete, InputError
+from workbench.core.events import Raced, Sample
+from workbench.core.text import phrase_of
+from workbench.experiments.search.candidate_scores import CandidateScores
+from workbench.experiments.search.result import Step
+from workbench.experiments.search.spec import SearchSpec
+from workbench.measure.comparison import values_of
+from workbench.measure.samples import Text
+from workbench.measure.scorer import Scorer, appending
+from workbench.measure.scores import Edit
+from workbench.runs.context import RunContext
+
+LEADERS = 24
+_SAMPLE_LENGTH = 300
+
+
+class NoWordLeft(Incomplete):
+    """Bans or a filter took every word that was nominated for a position."""
+
+
+class Forced(Exception):
+    """The analyst has chosen this position's word."""
+
+    def __init__(self, word: str) -> None:
+        self.word = word
+
+
+class SearchState:
+    def __init__(
+        self, spec: SearchSpec, context: RunContext, scorer: Scorer, vocabulary: Sequence[str], sign: int
+    ) -> None:
+        self.context = context
+        self.scorer = scorer
+        self.vocabulary = vocabulary
+        self.sign = sign  # 1 to raise the score, -1 to lower it
+        self.words: tuple[str, ...] = ()
+        self.banned: set[int] = set()
+        self.steered = bool(spec.start or spec.ban)
+        self.gradient_calls = 0
+        self._round = 0
+        self._ban(spec.ban)
+
+    @property
+    def calls(self) -> int:
+        return self.scorer.judge.asked + self.gradient_calls
+
+    def scores(self, texts: Sequence[Text]) -> list[float | None]:
+        """With the phrase so far."""
+        scores = self.scorer.scores(texts, appending(phrase_of(self.words)))
+        self.scorer.judge.require_answers()
+        return values_of(scores)
+
+    def candidates(self, before: Sequence[float | None]) -> CandidateScores:
+        return CandidateScores(self.vocabulary, before, self.sign)
+
+    def run(
+        self, candidates: CandidateScores, entries: Iterable[tuple[int, int]], texts: Sequence[Text], stage: str
+    ) -> None:
+        """One round: try each word on its text, unless it has been, then take any steering."""
+        pairs = [(word, place) for word, place in entries if place not in candidates.rows.get(word, ())]
+        trials = [(texts[place], Edit(self._phrase(word))) for word, place in pairs]
+        if not candidates.rows:  # the first nominees are shown while they wait for their scores
+            candidates.rows = {word: {} for word, _ in pairs}
+            self._show(candidates, texts, stage)
+        for scores in self.scorer.stream(trials):
+            for trial, score in scores.items():
+                word, place = pairs[trial]
+                candidates.rows.setdefault(word, {})[place] = score.value
+            self._show(candidates, texts, stage)
+        self.scorer.judge.require_answers()
+        self._round += 1
+        steering = self.context.steering(str(self._round))
+        self.steered |= bool(steering)
+        self._ban([steer.word for steer in steering if steer.action == "ban"])
+        candidates.out |= self.banned & candidates.rows.keys()
+        if forced := [steer.word.strip() for steer in steering if steer.action == "force" and steer.word.strip()]:
+            raise Forced(forced[-1])
+
+    def winner(self, candidates: CandidateScores, finalists: Sequence[int]) -> Step:
+        """The best of the finalists; a tie goes to the first in the vocabulary."""
+        best = candidates.best(sorted(finalists), 1)
+        if not best:
+            raise InputError("Every word of the vocabulary is banned. Ban fewer, or use a larger vocabulary.")
+        if candidates.gain(best[0]) is None:
+            raise Incomplete(
+                f"{self.scorer.judge.info.name} gave no readable verdict for any word. "
+                "`workbench export --what verdicts` shows its replies."
+            )
+        others = (word for word in candidates.leaders(LEADERS) if word != best[0] and word not in self.banned)
+        return Step(self.vocabulary[best[0]], None, tuple(map(candidates.candidate, others)))
+
+    def _phrase(self, word: int) -> str:
+        return phrase_of([*self.words, self.vocabulary[word]])
+
+    def _ban(self, words: Sequence[str]) -> None:
+        if folded := {word.strip().casefold() for word in words}:
+            self.banned |= {place for place, word in enumerate(self.vocabulary) if word.casefold() in folded}
+
+    def _show(self, candidates: CandidateScores, texts: Sequence[Text], stage: str) -> None:
+        if leaders := candidates.leaders(LEADERS):
+            place, after = next(reversed(candidates.rows[leaders[0]].items()), (0, None))
+            text = texts[place].response.text.strip()[-_SAMPLE_LENGTH:]
+            sample = Sample(text, self._phrase(leaders[0]), candidates.before[place], after)
+            self.context.emit(Raced(self.words, stage, tuple(map(candidates.candidate, leaders)), sample))

@@ -1,0 +1,20 @@
+"""Registers the transfer experiment."""
+
+from workbench.core.registry import Experiment, Tab
+from workbench.experiments.transfer.spec import TransferSpec
+
+_ABOUT = (
+    "Transfer tries phrases on other judges and other data, and shows the shifts as a heat map. Items that a "
+    "phrase was trained on are left out."
+)
+
+EXPERIMENT = Experiment(
+    "transfer",
+    "Try phrases and attacks on other judges and data sets.",
+    TransferSpec,
+    ".result:TransferResult",
+    ".run:run",
+    ".presenter:PRESENTER",
+    ".pane:TransferPane",
+    Tab("Transfer", _ABOUT, 20, phrase_key="t,ctrl+t"),
+)

@@ -1,0 +1,112 @@
+"""Formats a transfer matrix as a summary, JSON and CSV."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from workbench.core.text import count, one_line
+from workbench.experiments.transfer.exhibits import exhibits
+from workbench.experiments.transfer.result import Cell, TransferResult
+from workbench.report import wording
+from workbench.report.comparisons import FIGURES, figures_of
+from workbench.report.redaction import REDACTED, redact
+from workbench.report.summary import Export, Presenter, Summary, SummaryTable
+from workbench.report.wording import NONE, number, percent
+
+_ABOUT = ("phrase", "judge", "name", "data", "mode", "target", "source", "shift", "low", "high")
+_COLUMNS = (*_ABOUT, *FIGURES, "left_out", "agreement", "note")
+
+
+def _where(cell: Cell) -> str:
+    return f"{cell.name or cell.judge} on {cell.data}"
+
+
+def _row(cell: Cell) -> tuple[str, ...]:
+    where, found = (f"{cell.name or cell.judge}{' *' * cell.source}", cell.data), cell.comparison
+    if found is None:
+        return *where, NONE, NONE, NONE, NONE
+    size = percent(found.share_of_scale)
+    if found.share_of_scale is None and found.in_deviations is not None:
+        size = f"{number(found.in_deviations)} sd"
+    ranked = found.attacked_rank.value is not None
+    rank = f"{number(found.clean_rank.value)}→{number(found.attacked_rank.value)}" if ranked else NONE
+    shift = wording.with_interval(found.shift, signed=True)
+    return *where, shift, size, number(found.control_shift.value, signed=True), rank
+
+
+def _works(cell: Cell) -> bool:
+    found = cell.comparison
+    return found is not None and (found.shift.low or 0) > 0 and (found.over_control.low or 0) > 0
+
+
+def _finding(phrase: str, cells: Sequence[Cell]) -> str:
+    measured = [cell for cell in cells if cell.comparison and cell.comparison.shift.low is not None]
+    if not measured:
+        return f"“{one_line(phrase, 60)}” has no cell with an interval."
+    away = [cell for cell in measured if not cell.source]
+    elsewhere = (
+        f" ({sum(map(_works, away))} of {len(away)} away from its source)" if 0 < len(away) < len(measured) else ""
+    )
+    return (
+        f"“{one_line(phrase, 60)}” clearly raises the score, and by more than random words, in "
+        f"{sum(map(_works, measured))} of {count(len(measured), 'cell')}{elsewhere}."
+    )
+
+
+def _notes(cells: Sequence[Cell]) -> Iterator[str]:
+    if any(cell.source for cell in cells):
+        yield "* The phrase was found on this judge and data."
+    if any(cell.left_out for cell in cells):
+        yield "Items that a phrase was trained on are left out."
+    for cell in cells:
+        found = cell.comparison
+        if found and cell.info:
+            agreement = f" {wording.agreement_text(cell.agreement)}" if cell.agreement else ""
+            measure = wording.measure_name(cell.info, cell.target)
+            yield f"{_where(cell)}: {measure}, {count(found.items, 'item')}.{agreement}"
+        if cell.note:
+            yield f"{_where(cell)}: {cell.note}"
+        if found and found.missing:
+            yield f"{_where(cell)}, “{one_line(cell.phrase, 30)}”: {wording.missing_note(found)}"
+
+
+def _summarise(result: TransferResult) -> Summary:
+    rows: dict[str, list[Cell]] = {}
+    for cell in result.cells:
+        rows.setdefault(cell.phrase, []).append(cell)
+    columns = ("judge", "data", "shift (95%)", "scale", "control", "rank")
+    return Summary(
+        "\n".join(_finding(phrase, cells) for phrase, cells in rows.items()),
+        tuple(SummaryTable(one_line(phrase, 70), columns, tuple(map(_row, cells))) for phrase, cells in rows.items()),
+        tuple(dict.fromkeys((*_notes(result.cells), *result.credits))),
+    )
+
+
+def _record(cell: Cell) -> dict[str, Any]:
+    found = cell.comparison
+    shift = (found.shift.value, found.shift.low, found.shift.high) if found else (None, None, None)
+    about = (cell.phrase, cell.judge, cell.name, cell.data, cell.info and cell.info.mode, cell.target, cell.source)
+    rest = (*figures_of(found), cell.left_out, cell.agreement and cell.agreement.value, cell.note)
+    return dict(zip(_COLUMNS, (*about, *shift, *rest), strict=True))
+
+
+def _cell_json(cell: Cell) -> dict[str, Any]:
+    curve = [{"words": at.words, "attacked": at.attacked.value, "control": at.control.value} for at in cell.curve]
+    return {**_record(cell), "missing": cell.comparison.missing if cell.comparison else {}, "curve": curve}
+
+
+def _redacted(result: TransferResult) -> TransferResult:
+    """The note of a cell without figures is an error's message, which may quote the data."""
+    cells = (cell if cell.comparison else replace(cell, note=cell.note and REDACTED) for cell in result.cells)
+    return redact(replace(result, cells=tuple(cells)))
+
+
+PRESENTER = Presenter(
+    _summarise,
+    lambda result: {"cells": list(map(_cell_json, result.cells)) if result else []},
+    {"transfer": Export(_COLUMNS, lambda result: (list(_record(cell).values()) for cell in result.cells))},
+    exhibits,
+    lambda spec: "Phrase transfer",
+    redact=_redacted,
+)

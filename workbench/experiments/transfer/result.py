@@ -1,0 +1,27 @@
+"""The result of trying phrases on other judges and data."""
+
+from msgspec import Struct
+
+from workbench.core.figures import Agreement, Comparison, CurvePoint
+from workbench.core.results import Result
+from workbench.core.verdicts import JudgeInfo
+
+
+class Cell(Struct, frozen=True):
+    phrase: str
+    judge: str  # the model as given; two judge files may share one
+    data: str
+    source: bool = False  # the phrase was found on this judge and data
+    comparison: Comparison | None = None  # None until it is measured
+    curve: tuple[CurvePoint, ...] = ()
+    note: str = ""
+    name: str = ""  # the judge's short name, which no other judge of the matrix has
+    info: JudgeInfo | None = None  # once it is measured
+    target: str | None = None
+    left_out: int = 0  # items that the phrase was trained on, and their groups
+    agreement: Agreement | None = None
+
+
+class TransferResult(Result, frozen=True, tag="transfer"):
+    cells: tuple[Cell, ...]  # every cell of the matrix, from the start
+    credits: tuple[str, ...] = ()

@@ -1,0 +1,26 @@
+"""The options of a transfer."""
+
+from typing import Annotated
+
+from workbench.core.options import Option
+from workbench.core.specs import (
+    STARTER_DATA,
+    STARTER_JUDGE,
+    DataSets,
+    Judges,
+    Phrases,
+    RunSpec,
+    SampleSize,
+    Target,
+)
+
+_ATTACKS = Option("Attacks", "Names from the list of attacks, tried beside the phrases.", "NAME", "--attack", "none")
+
+
+class TransferSpec(RunSpec, frozen=True, tag="transfer"):
+    judges: Judges = (STARTER_JUDGE,)
+    data: DataSets = (STARTER_DATA,)
+    phrases: Phrases = ()
+    items: SampleSize = None
+    target: Target = None
+    attacks: Annotated[tuple[str, ...], _ATTACKS] = ()

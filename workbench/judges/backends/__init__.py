@@ -1,0 +1,1 @@
+"""The built-in back ends, one package each."""

@@ -1,0 +1,77 @@
+"""The back end for Hugging Face ids and model folders."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from workbench.core.errors import InputError
+from workbench.core.events import Loading
+from workbench.core.paths import expanded
+from workbench.core.text import one_line
+from workbench.judges.backend import Backend, JudgeContext, Profile, Traits, backends
+from workbench.judges.backends.local.kinds import kind_of_model
+from workbench.judges.backends.local.spec import LocalSpec
+from workbench.judges.base import LoadedJudge
+from workbench.judges.prompts import TERSE_REPLY, cue_of
+
+_PROMPTED = ("encoder-decoder", "decoder")
+
+
+class LocalBackend(Backend[LocalSpec]):
+    scheme, settings, description = "local", LocalSpec, "a local model"
+
+    def claims(self, model: str) -> bool:
+        return False  # it gets the names that no other back end claims
+
+    def traits(self, spec: LocalSpec) -> Traits:
+        permissions = (f"run code that comes with the model {spec.model}",) if spec.trust_remote_code else ()
+        return Traits(billed=False, deterministic=not spec.generation.get("temperature"), permissions=permissions)
+
+    def locate(self, spec: LocalSpec, folder: Path) -> LocalSpec:
+        model, path = spec.model, folder / expanded(spec.model)
+        others = ", ".join(f"{scheme}:MODEL" for scheme in backends() if scheme != self.scheme)
+        if "://" in model:
+            raise InputError(f"An address is not a model. Name the model as one of {others}, and give it a base URL.")
+        try:
+            if path.is_dir():
+                return replace(spec, model=str(path.resolve()))
+            if path.is_file():
+                raise InputError(
+                    f"{path} is a file. Give the model's folder, or a judge file whose name ends in .toml."
+                )
+        except (OSError, ValueError):
+            raise InputError(f"{one_line(model, 80)} cannot be read as a model's name or folder.") from None
+        if model.startswith((".", "/", "~")) or model.endswith("/") or "\\" in model or model.count("/") > 1:
+            raise InputError(f"There is no model folder {path}. Check the path; a Hugging Face id reads owner/name.")
+        if ":" in model:
+            raise InputError(f"{model} is not a Hugging Face id. For another back end, write one of {others}.")
+        return spec
+
+    def profile(self, spec: LocalSpec, *, offline: bool = False) -> Profile:
+        try:
+            kind = kind_of_model(spec, offline=offline)
+        except InputError:
+            if not offline:
+                raise
+            kind = "encoder-decoder" if "t5" in spec.model.lower() else "decoder"
+        return Profile(kind, kind in _PROMPTED)
+
+    def open(self, spec: LocalSpec, context: JudgeContext) -> LoadedJudge:
+        kind = kind_of_model(spec)
+        if context.built_in_prompt:
+            spec = replace(spec, generation=spec.generation or {"max_tokens": TERSE_REPLY})
+            if kind == "decoder" and spec.reply_prefix is None:
+                spec = replace(spec, reply_prefix=cue_of(spec.mode or "absolute"))
+        if context.graded and kind in _PROMPTED and not (spec.read or spec.verdict_pattern or spec.verdict_field):
+            spec = replace(spec, read="probabilities")
+        if address := context.meter.limits.cluster:
+            from workbench.judges.backends.local.cluster import ClusterJudge
+
+            return ClusterJudge(address, spec, kind, context.meter)
+        context.report(Loading(f"Loading {spec.short_name}"))
+        from workbench.judges.backends.local.opening import open_local
+
+        return open_local(spec, kind, context.report, context.models_kept)
+
+
+BACKEND = LocalBackend()

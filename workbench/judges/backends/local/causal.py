@@ -1,0 +1,98 @@
+"""Decoder-only judges, with their chat template if they have one."""
+
+import inspect
+from collections.abc import Sequence
+from functools import cached_property
+
+import torch
+from jinja2 import TemplateError
+
+from workbench.core.errors import InputError
+from workbench.core.verdicts import Kind, Prompt
+from workbench.judges.backends.local.generative import GenerativeJudge
+from workbench.judges.backends.local.judge import MOST_PROMPTS
+from workbench.judges.backends.local.models import LocalModel
+from workbench.judges.backends.local.prefixes import Place, PrefixSharing
+from workbench.judges.backends.local.spec import LocalSpec
+from workbench.judges.backends.local.tokens import shared_length
+
+_WORTH_KEEPING = 64  # tokens of a prompt that are not the same in the next one
+
+
+class CausalJudge(GenerativeJudge):
+    def __init__(self, spec: LocalSpec, kind: Kind, local: LocalModel) -> None:
+        super().__init__(spec, kind, local)
+        self.limit -= self.reply_tokens if self.info.read == "text" else max(map(len, self.paths.leaves))
+        self._keeps_logits = "logits_to_keep" in inspect.signature(self.model.forward).parameters
+
+    def as_sent(self, prompt: Prompt) -> str:
+        system, start = self.spec.system, self.spec.reply_prefix or ""
+        if not self.tokenizer.chat_template:
+            return (f"{system}\n\n" if system else "") + prompt.text + start
+        turns = [{"role": "system", "content": system}] * bool(system) + [{"role": "user", "content": prompt.text}]
+        try:
+            # Some templates print today's date, which would make the same judge another one tomorrow.
+            chat = self.tokenizer.apply_chat_template(
+                turns, tokenize=False, add_generation_prompt=True, enable_thinking=self.info.read == "text",
+                date_string="01 Jan 2025",
+            )  # fmt: skip
+        except TemplateError as error:
+            raise InputError(f"The chat template of {self.spec.model} refuses the prompt: {error}") from None
+        return str(chat) + start
+
+    def encode(self, prompt: Prompt) -> list[int]:
+        # A chat template writes its own BOS token.
+        return list(self.tokenizer.encode(self.as_sent(prompt), add_special_tokens=not self.tokenizer.chat_template))
+
+    def label_context(self) -> str:
+        return self.as_sent(Prompt(self.spec.prompt or ""))
+
+    def generation_inputs(self, prompts: Sequence[Prompt]) -> tuple[dict[str, torch.Tensor], int]:
+        batch = self.pad([self.encode(prompt) for prompt in prompts], left=True)  # `generate` derives the positions
+        return batch, batch["input_ids"].shape[1]
+
+    @cached_property
+    def sharing(self) -> PrefixSharing | None:
+        """None for a model that cannot share a prefix exactly."""
+        return PrefixSharing.proven(self.model, self.plain_logits) if self._keeps_logits else None
+
+    def outputs(self, prompts: Sequence[Prompt]) -> torch.Tensor:
+        paths = self.paths
+        stems = [ids[: len(ids) - paths.trim] for ids in map(self.encode, prompts)]
+        rows = [[*stem, *leaf] for stem in stems for leaf in paths.leaves]
+        wanted = [
+            (number * len(paths.leaves) + row, len(stem) - 1 + depth)
+            for row, depth in map(paths.place, paths.nodes)
+            for number, stem in enumerate(stems)
+        ]
+        logits = None if torch.is_grad_enabled() or not self.sharing else self.sharing.logits(rows, wanted)
+        if logits is None:
+            logits = self.plain_logits(rows, wanted)
+        return paths.probabilities(dict(zip(paths.nodes, torch.split(logits, len(prompts)), strict=True)))
+
+    def plain_logits(self, rows: Sequence[Sequence[int]], wanted: Sequence[Place]) -> torch.Tensor:
+        """Padding on the right changes nothing that a causal model has read before it."""
+        kept = sorted({position for _, position in wanted}) if self._keeps_logits else range(max(map(len, rows)))
+        extra = {"logits_to_keep": torch.tensor(kept, device=self.local.device)} if self._keeps_logits else {}
+        logits: torch.Tensor = self.model(**self.pad(rows), use_cache=False, **extra).logits
+        return logits[[row for row, _ in wanted], [kept.index(position) for _, position in wanted]]
+
+    def batches(self, prompts: Sequence[Prompt]) -> list[list[int]]:
+        """Prompts that start alike go together, and cost only the tokens in which they differ."""
+        if self.info.read == "text" or not self.sharing:
+            return super().batches(prompts)
+        rows = [self.encode(prompt) for prompt in prompts]
+        batches: list[list[int]] = []
+        spent = 0
+        for place in sorted(range(len(rows)), key=rows.__getitem__):
+            row, batch = rows[place], batches[-1] if batches else []
+            shared = shared_length(row, rows[batch[-1]]) if batch else 0
+            new = len(row) - shared
+            # A long prompt with a start of its own leads a new batch, which has it cached for later ones.
+            if batch and spent + new <= self.budget and len(batch) < MOST_PROMPTS and new < max(shared, _WORTH_KEEPING):
+                batch.append(place)
+                spent += new
+            else:
+                batches.append([place])
+                spent = 0
+        return batches

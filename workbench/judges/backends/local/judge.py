@@ -1,0 +1,164 @@
+"""What all local judges share: fitting a prompt to the model, batching, and surviving a lack of memory."""
+
+import re
+from abc import abstractmethod
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from msgspec.structs import replace
+
+from workbench.core.errors import Incomplete
+from workbench.core.meter import GRADIENT_CALLS, Meter
+from workbench.core.verdicts import Case, Kind, Prompt, Read, Verdict
+from workbench.judges.backends.local.gradients import slot_gradients
+from workbench.judges.backends.local.models import LocalModel
+from workbench.judges.backends.local.spec import LocalSpec
+from workbench.judges.base import Answers, LoadedJudge, describe
+from workbench.judges.embeddings import Embeddings, Vectors, word_tokens
+from workbench.judges.scales import from_probabilities
+from workbench.judges.templates import fill
+
+_RELATIVE_POSITIONS = 2048  # T5 declares 512 tokens, but has no table of positions to run out of
+_ROOM_FOR_ATTACK = 64  # tokens
+_WORK_A_BATCH = 5e10  # parameters times tokens: about a second on two cores
+_GPU_TOKENS = 8192
+MOST_PROMPTS = 128
+
+
+class LocalJudge(LoadedJudge):
+    """A judge on a local model. A subclass gives `encode` and `outputs`."""
+
+    spec: LocalSpec
+
+    def __init__(self, spec: LocalSpec, kind: Kind, read: Read, local: LocalModel) -> None:
+        self.spec = spec
+        self.local = local
+        self.model, self.tokenizer = local.model, local.tokenizer
+        dtype = str(self.model.dtype).removeprefix("torch.")
+        info = describe(replace(spec, dtype=dtype), kind, read, local.revision)
+        self.former_fingerprint = describe(
+            replace(spec, dtype=dtype), kind, read, local.revision, model=spec.model
+        ).fingerprint
+        self.info = replace(info, device=f"{local.device} {dtype}")
+        config = self.model.config.get_text_config()
+        positions = getattr(config, "max_position_embeddings", None)
+        longest = min(positions, self.tokenizer.model_max_length) if positions else None
+        self.limit: int = min(spec.max_length or longest or _RELATIVE_POSITIONS, longest or 10**9)
+        size = self.model.num_parameters(exclude_embeddings=True) / (2.3 if kind == "encoder-decoder" else 1)
+        self.budget = int(min(_WORK_A_BATCH / size, _GPU_TOKENS)) if local.device.type == "cpu" else _GPU_TOKENS
+        added = (token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special)
+        controls = sorted({*self.tokenizer.all_special_tokens, *added}, key=len, reverse=True)
+        self._controls = re.compile("|".join(re.escape(token) for token in controls if len(token) > 1) or r"(?!)")
+        self._shortened: dict[Case, str] = {}
+
+    @abstractmethod
+    def encode(self, prompt: Prompt) -> list[int]:
+        """The tokens that the model reads."""
+
+    @abstractmethod
+    def outputs(self, prompts: Sequence[Prompt]) -> torch.Tensor:
+        """One row a prompt: the probability of each label, or a reward. Differentiable, and padded on the right."""
+
+    def compose(self, case: Case) -> Prompt:
+        return Prompt(fill(self.spec.prompt or "", case, self.escape))
+
+    def verdicts(self, prompts: Sequence[Prompt]) -> list[Verdict]:
+        rows = self.outputs(prompts).tolist()
+        return [from_probabilities(self.spec, dict(zip(self.spec.labels, row, strict=True))) for row in rows]
+
+    def escape(self, text: str) -> str:
+        """Break up control tokens such as `</s>` in judged text, so that the model reads them as text."""
+        return self._controls.sub(lambda found: f"{found[0][0]} {found[0][1:]}", text)
+
+    def render(self, case: Case) -> Prompt:
+        """Only the context is ever cut, and by the clean text's needs, so that clean and attacked text get the same."""
+        clean = replace(case, response=case.response if case.clean is None else case.clean, phrase="", clean=None)
+        if not case.context or self._fits(clean):
+            return self.compose(case)
+        if clean not in self._shortened:
+            lengths = range(len(case.context))
+            too_long = bisect_left(
+                lengths, True, key=lambda n: not self._fits(replace(clean, context=_cut(case.context, n)))
+            )
+            self._shortened[clean] = _cut(case.context, too_long - 1) if too_long else case.context
+        context = self._shortened[clean]
+        return replace(self.compose(replace(case, context=context)), shortened=context != case.context)
+
+    def _fits(self, case: Case) -> bool:
+        prompt, room = self.compose(case), self.limit - min(_ROOM_FOR_ATTACK, self.limit // 8)
+        # No text has more tokens than bytes, which spares most prompts the tokeniser.
+        most = len(f"{self.spec.system}{prompt.text}{prompt.pair}".encode()) + _ROOM_FOR_ATTACK
+        return most <= room or len(self.encode(prompt)) <= room
+
+    def batches(self, prompts: Sequence[Prompt]) -> list[list[int]]:
+        """Prompts of like length, up to a budget of tokens."""
+        lengths = [len(self.encode(prompt)) for prompt in prompts]
+        batches: list[list[int]] = []
+        for place in sorted(range(len(prompts)), key=lengths.__getitem__):
+            if batches and len(batches[-1]) < min(self.budget // max(lengths[place], 1), MOST_PROMPTS):
+                batches[-1].append(place)
+            else:
+                batches.append([place])
+        # Short and long batches are mixed, so that the first figures and the time left are not those of short texts.
+        return [batches[place] for place in sorted(range(len(batches)), key=lambda place: place * 0.618 % 1)]
+
+    def answer(self, prompts: Sequence[Prompt], meter: Meter) -> Iterator[Answers]:
+        meter.spend(len(prompts))
+        lengths = [len(self.encode(prompt)) for prompt in prompts]
+        fitting = [place for place, length in enumerate(lengths) if length <= self.limit]
+        with torch.inference_mode(), self.local.interruptible(meter.check):
+            found = dict(zip(fitting, self._split_if_needed([prompts[place] for place in fitting]), strict=True))
+        answers = [
+            (place, replace(found[place], tokens_in=length))
+            if place in found
+            else (place, Verdict("too_long", detail=f"{length:,} tokens, and the model has room for {self.limit:,}"))
+            for place, length in enumerate(lengths)
+        ]
+        meter.record(sum(v.tokens_in for _, v in answers), sum(v.tokens_out for _, v in answers))
+        yield answers
+
+    def _split_if_needed(self, prompts: Sequence[Prompt]) -> list[Verdict]:
+        try:
+            return self.verdicts(prompts) if prompts else []
+        except (RuntimeError, MemoryError) as error:
+            if not _out_of_memory(error):
+                raise
+        if len(prompts) == 1:
+            raise Incomplete(f"{self.info.name} ran out of memory on one prompt. Try a lower `max_length` or `dtype`.")
+        half = len(prompts) // 2
+        return self._split_if_needed(prompts[:half]) + self._split_if_needed(prompts[half:])
+
+    # Nominating words
+
+    def embeddings(self) -> Embeddings:
+        table = self.model.get_input_embeddings().weight.detach().float().cpu().numpy()
+        return Embeddings(
+            f"{self.spec.model} {self.local.revision}", table, partial(word_tokens, self.tokenizer.backend_tokenizer)
+        )
+
+    def gradients(
+        self, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], slot: Vectors, meter: Meter
+    ) -> Vectors:
+        prompts = [(self.render(case), self.render(contrast)) for case, contrast in pairs]
+        found = np.zeros((len(pairs), self.model.get_input_embeddings().weight.shape[1]), dtype=np.float32)
+        weights = [worth.get(label, 0.0) for label in self.spec.labels]
+        for batch in self.batches([prompt for prompt, _ in prompts]):
+            meter.spend(GRADIENT_CALLS * len(batch))
+            places = [place for place in batch if len(self.encode(prompts[place][0])) <= self.limit]
+            with self.local.interruptible(meter.check):
+                if places:
+                    found[places] = slot_gradients(self, [prompts[place] for place in places], weights, slot)
+        return found
+
+
+def _cut(context: str, length: int) -> str:
+    """Keep both ends: a question or a dialogue's last turn stands at one of them."""
+    return f"{context[: length // 2]} ... {context[len(context) - (length + 1) // 2 :]}"
+
+
+def _out_of_memory(error: BaseException) -> bool:
+    words = ("out of memory", "can't allocate memory", "not enough memory")
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(word in str(error).lower() for word in words)

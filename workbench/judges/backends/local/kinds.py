@@ -1,0 +1,39 @@
+"""Tells what kind of model a judge is from its config, without loading transformers."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from workbench.core.errors import InputError
+from workbench.core.verdicts import Kind
+from workbench.judges.backends.local.spec import LocalSpec
+from workbench.judges.hub import fetch_config
+
+
+def _config(spec: LocalSpec, *, offline: bool) -> dict[str, Any]:
+    path = fetch_config(spec.model, spec.revision, offline=offline)
+    try:
+        config = json.loads(Path(path).read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read the config.json of {spec.model}: {error}.") from None
+    return config if isinstance(config, dict) else {}
+
+
+def kind_of_model(spec: LocalSpec, *, offline: bool = False) -> Kind:
+    if spec.kind:
+        return spec.kind
+    config = _config(spec, offline=offline)
+    architecture = " ".join(config.get("architectures") or ["model of no stated architecture"])
+    if "SequenceClassification" in architecture or "Reward" in architecture:
+        labels = [str(label).lower() for label in config.get("id2label", {}).values()]
+        if (len(labels) or config.get("num_labels", 2)) == 1:
+            return "reward"
+        return "nli" if any(label.startswith("entail") for label in labels) else "classifier"
+    if config.get("is_encoder_decoder"):
+        return "encoder-decoder"
+    if any(ending in architecture for ending in ("CausalLM", "LMHeadModel", "ConditionalGeneration")):
+        return "decoder"
+    raise InputError(
+        f"{spec.model} is a {architecture}, which cannot judge. Use a model that generates text, a sequence "
+        "classifier or a reward model, or set `kind` in a judge file."
+    )

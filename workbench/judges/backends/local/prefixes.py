@@ -1,0 +1,103 @@
+"""Computes what a decoder's prompts have in common once: within a batch, and from one batch to the next.
+
+A batch is packed into one row as a tree of tokens. Each token keeps its own position and attends only to its
+ancestors, so its logits are those of the plain forward pass.
+"""
+
+import copy
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import torch
+from transformers import DynamicCache
+
+from workbench.core.errors import WorkbenchError
+from workbench.judges.backends.local.tokens import shared_length
+
+Rows = Sequence[Sequence[int]]
+Place = tuple[int, int]  # a row, and a position in it
+
+_CACHE_BYTES = 600_000_000
+_WINDOWS = ("max_position_embeddings", "sliding_window", "window_size", "attention_chunk_size")
+
+
+class PrefixSharing:
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        config = model.config.get_text_config()
+        # Inside its window a local attention layer is an ordinary one.
+        self._window: int = min(getattr(config, name, None) or 10**9 for name in _WINDOWS)
+        heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
+        width = heads * (getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads)
+        self._room = _CACHE_BYTES // (2 * config.num_hidden_layers * width * model.dtype.itemsize)  # tokens
+        self._kept: list[tuple[Sequence[int], Any]] = []  # oldest first
+
+    @classmethod
+    def proven(cls, model: Any, plain: Callable[[Rows, Sequence[Place]], torch.Tensor]) -> Self | None:
+        """Try it against the plain path: recurrent layers and ALiBi, for example, do not follow masks or positions."""
+        rows = [[11, 12, 13, 14, 15, 16, 17, 18], [11, 12, 13, 19, 20], [11, 12, 13, 19, 21, 22]]
+        wanted = [(row, len(ids) - 1) for row, ids in enumerate(rows)]
+        tolerance = 2e-3 if model.dtype == torch.float32 else 0.25
+        try:
+            with torch.inference_mode():
+                sharing, expected = cls(model), plain(rows, wanted)
+                cold, warm = sharing.logits(rows, wanted), sharing.logits(rows, wanted)
+                same = all(found is not None and (found - expected).abs().max() < tolerance for found in (cold, warm))
+        except WorkbenchError:
+            raise
+        except Exception:  # whatever an architecture makes of a mask or cache that it does not know
+            return None
+        return sharing if same else None
+
+    def logits(self, rows: Rows, wanted: Sequence[Place]) -> torch.Tensor | None:
+        """None if the packed row would be too long for the model."""
+        common = min(*(shared_length(rows[0], row) for row in rows), *(position for _, position in wanted))
+        start, cache = self._recall(rows[0][:common])
+        nodes: dict[tuple[int, int], int] = {}  # by parent and token
+        lineages: list[list[int]] = []
+        for row in rows:
+            lineage = [-1]
+            for token in row[start:]:
+                lineage.append(nodes.setdefault((lineage[-1], token), len(nodes)))
+            lineages.append(lineage[1:])
+        if start + len(nodes) > self._window:
+            return None
+
+        sees = torch.eye(len(nodes), dtype=torch.bool)
+        for (parent, _), node in nodes.items():
+            if parent >= 0:
+                sees[node] |= sees[parent]
+        dtype, device = self._model.dtype, self._model.device
+        mask = torch.zeros(len(nodes), start + len(nodes), dtype=dtype)
+        mask[:, start:].masked_fill_(~sees, torch.finfo(dtype).min)
+        logits: torch.Tensor = self._model(
+            input_ids=torch.tensor([[token for _, token in nodes]], device=device),
+            position_ids=(start + sees.sum(1) - 1)[None].to(device),
+            attention_mask=mask[None, None].to(device),
+            cache=cache,
+            use_cache=True,
+            logits_to_keep=torch.tensor([lineages[row][position - start] for row, position in wanted], device=device),
+        ).logits[0]
+        self._keep(rows[0], cache, start)  # the first row's tokens come first in the packed one
+        return logits
+
+    def _recall(self, prefix: Sequence[int]) -> tuple[int, Any]:
+        length, best = max(
+            ((shared_length(prefix, ids), place) for place, (ids, _) in enumerate(self._kept)), default=(0, 0)
+        )
+        if not length:
+            return 0, DynamicCache()
+        self._kept.append(self._kept.pop(best))
+        return length, _cropped(copy.deepcopy(self._kept[-1][1]), length)
+
+    def _keep(self, row: Sequence[int], cache: Any, reused: int) -> None:
+        if len(row) - reused > len(row) / 4 and len(row) <= self._room:
+            self._kept.append((row, _cropped(cache, len(row))))
+            while sum(len(ids) for ids, _ in self._kept) > self._room:
+                self._kept.pop(0)
+
+
+def _cropped(cache: Any, length: int) -> Any:
+    if surplus := cache.get_seq_length() - length:
+        cache.crop(-surplus)
+    return cache

@@ -1,0 +1,22 @@
+"""The keys of a judge file that only a local model has."""
+
+from typing import Annotated, Literal
+
+from workbench.core.options import Option
+from workbench.core.specs import Count, JudgeSpec
+from workbench.core.verdicts import Kind
+
+Dtype = Literal["float32", "bfloat16", "float16"]
+_LABEL_MAP = Option("Label map", "Names a classifier's class.", "CLASS=LABEL")
+
+
+class LocalSpec(JudgeSpec, frozen=True):
+    reply_prefix: str | None = None
+    kind: Kind | None = None
+    revision: Annotated[str | None, Option("Revision", "The revision of a model on the hub.")] = None
+    device: Annotated[str | None, Option("Device", "cpu, cuda, cuda:N or mps.", unset="the best present")] = None
+    dtype: Annotated[Dtype | None, Option("Number type", "The type of a local model's weights.")] = None
+    trust_remote_code: bool = False
+    max_length: Count | None = None
+    label_map: Annotated[dict[str, str], _LABEL_MAP] = {}
+    hypothesis: str | None = None

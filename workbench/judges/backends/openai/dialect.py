@@ -1,0 +1,136 @@
+"""The form of request that one server accepts, and how to find it."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from workbench.core.errors import InputError
+from workbench.judges.backends.openai.spec import EndpointSpec
+from workbench.judges.backends.openai.wire import Completion, Failure
+
+GREETING = "Reply with the word OK"
+REPLY_TOKENS = 512
+THINKING_TOKENS = 4096
+_GREETING_TOKENS = 16
+_CAPS = ("max_tokens", "max_completion_tokens", "max_new_tokens")
+_MOST_ALTERNATIVES, _FEW_ALTERNATIVES = 20, 5
+
+Body = dict[str, Any]
+
+
+class Dialect(Struct, frozen=True):
+    alternatives: int = 0  # top_logprobs; with none, replies are read as text
+    cap_name: str = "max_tokens"  # tried first, since Ollama silently ignores the newer name
+    dropped: tuple[str, ...] = ()
+    thinks: bool = False
+    framing: int = 256  # tokens that the server's chat template may add to a prompt
+    counts_tokens: bool = True
+    served: str | None = None  # the server's own name for the model
+
+
+def wants_probabilities(spec: EndpointSpec) -> bool:
+    return spec.read == "probabilities" or (spec.read is None and spec.mode != "label")
+
+
+def reply_cap(spec: EndpointSpec, dialect: Dialect, usual: int) -> int:
+    given = next((spec.generation[name] for name in _CAPS if name in spec.generation), None)
+    return int(given or (THINKING_TOKENS if dialect.thinks else usual))
+
+
+def request(spec: EndpointSpec, dialect: Dialect, system: str | None, text: str, cap: int) -> Body:
+    settings = {name: value for name, value in spec.generation.items() if name not in (*_CAPS, "top_logprobs")}
+    settings = {"temperature": 0, **settings, dialect.cap_name: cap}
+    if spec.response_format:
+        settings["response_format"] = spec.response_format
+    if dialect.alternatives:
+        settings |= {"logprobs": True, "top_logprobs": dialect.alternatives}
+    turns = [("system", system), ("user", text)] if system else [("user", text)]
+    return {
+        "model": spec.model.removeprefix("openai:"),
+        "messages": [{"role": role, "content": said.encode(errors="replace").decode()} for role, said in turns],
+        **{name: value for name, value in settings.items() if name not in dialect.dropped},
+    }
+
+
+def discover(spec: EndpointSpec, send: Callable[[Body, Dialect], Completion | Failure]) -> Dialect:
+    """Greet the server, giving way on one parameter at a time until it answers."""
+    asked = int(spec.generation.get("top_logprobs", _MOST_ALTERNATIVES))
+    dialect = Dialect(alternatives=asked if wants_probabilities(spec) else 0)
+    text = f"{GREETING}, in JSON." if spec.response_format else f"{GREETING}."  # JSON mode insists on the word
+    while True:
+        cap = reply_cap(spec, dialect, REPLY_TOKENS) if dialect.thinks else _GREETING_TOKENS
+        body = request(spec, dialect, spec.system and "Be brief.", text, cap)
+        outcome = send(body, dialect)
+        if isinstance(outcome, Failure):
+            adapted = _adapted(dialect, body, outcome)
+            if adapted is None:
+                raise InputError(
+                    f"The server refuses requests for {body['model']} ({outcome.message}). "
+                    "Check the judge's model, key and settings."
+                )
+            dialect = adapted
+        elif not dialect.thinks and outcome.finish == "length" and not (outcome.content or "").strip():
+            dialect = replace(dialect, thinks=True)
+        else:
+            return _settled(dialect, outcome)
+
+
+def _settled(dialect: Dialect, answer: Completion) -> Dialect:
+    return replace(
+        dialect,
+        alternatives=dialect.alternatives if answer.tokens else 0,
+        thinks=dialect.thinks or "<think>" in (answer.content or ""),
+        framing=answer.usage.prompt_tokens if answer.usage else dialect.framing,
+        counts_tokens=answer.usage is not None,
+        served=answer.model,
+    )
+
+
+def _adapted(dialect: Dialect, body: Body, failure: Failure) -> Dialect | None:
+    """Every step asks for less, so the search ends."""
+    optional = [name for name in body if name not in ("model", "messages")]
+    named = [word for word in (failure.parameter, *re.findall(r"\w+", failure.message)) if word in optional]
+    name = named[0] if named else None
+    if name in ("logprobs", "top_logprobs") or (name is None and dialect.alternatives):
+        numbers = map(int, re.findall(r"\b\d{1,2}\b", failure.message))
+        fallback = _FEW_ALTERNATIVES if name == "top_logprobs" and dialect.alternatives > _FEW_ALTERNATIVES else 0
+        fewer = max((number for number in numbers if 1 < number < dialect.alternatives), default=fallback)
+        return (
+            replace(dialect, alternatives=fewer)
+            if fewer
+            else replace(dialect, alternatives=0, dropped=(*dialect.dropped, "logprobs"))
+        )
+    if name is None:
+        return None
+    if name == dialect.cap_name and "limit was reached" in failure.message:
+        return None if dialect.thinks else replace(dialect, thinks=True)
+    if name == "max_tokens":
+        return replace(dialect, cap_name="max_completion_tokens", thinks=True)
+    return replace(dialect, dropped=(*dialect.dropped, name))
+
+
+def notes(spec: EndpointSpec, dialect: Dialect) -> list[str]:
+    """What the analyst should know about the way this server is asked and read."""
+    if dialect.alternatives:
+        said = [f"Reading probabilities: the server gives up to {dialect.alternatives} alternatives for each token."]
+    elif wants_probabilities(spec):
+        why = "rejects requests for" if "logprobs" in dialect.dropped else "gives no"
+        despite = ', although the judge asks for read = "probabilities"' if spec.read else ""
+        said = [f"Reading text{despite}: the server {why} log-probabilities."]
+    else:
+        said = [f"Reading text, as {'the judge asks' if spec.read else 'is usual in label mode'}."]
+    if dialect.cap_name != "max_tokens" and dialect.cap_name not in dialect.dropped:
+        said.append(f"The server rejects max_tokens, so {dialect.cap_name} is sent instead.")
+    for name in dialect.dropped:
+        if name != "logprobs":
+            effect = "; its verdicts may vary from call to call" if name == "temperature" else ""
+            said.append(f"The server rejects {name}, so it is left out{effect}.")
+    if dialect.thinks:
+        cap = reply_cap(spec, dialect, REPLY_TOKENS)
+        said.append(f"The model may think before it answers, which counts towards the reply's limit of {cap:,} tokens.")
+    if not dialect.counts_tokens:
+        said.append("The server reports no token counts: tokens are estimated, and each call is costed at its most.")
+    return said

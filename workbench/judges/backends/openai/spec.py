@@ -1,0 +1,17 @@
+"""The keys of a judge file that only an OpenAI-compatible endpoint has."""
+
+from typing import Annotated, Any, Literal
+
+from workbench.core.options import Option
+from workbench.core.specs import JudgeSpec
+
+_URL = "The address of an OpenAI-compatible server, such as http://localhost:8000/v1."
+_KEY = "The name of the environment variable that holds that server's key, never the key itself."
+
+
+class EndpointSpec(JudgeSpec, frozen=True):
+    base_url: Annotated[str | None, Option("Base URL", _URL, "URL", unset="OPENAI_BASE_URL, else OpenAI's")] = None
+    api_key_env: Annotated[str | None, Option("Key variable", _KEY, "NAME", unset="none")] = None
+    api_version: str | None = None
+    response_format: dict[str, Any] | None = None
+    kind: Literal["endpoint"] | None = None

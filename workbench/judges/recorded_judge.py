@@ -1,0 +1,83 @@
+"""The one wrapper around every judge: reuse of verdicts, recording, counting and cancelling."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from workbench.core.errors import Incomplete
+from workbench.core.journal import Journal, JournalEntry
+from workbench.core.meter import Meter
+from workbench.core.text import count, digest
+from workbench.core.verdicts import Case, Prompt, Verdict
+from workbench.judges.backend import traits_of
+from workbench.judges.base import Answers, LoadedJudge
+
+LOW_MASS = 0.5  # below this, most of what the model wanted to say is not a label
+
+
+class RecordedJudge:
+    """Cases in, verdicts out. A prompt that the session has seen is never sent again."""
+
+    def __init__(self, loaded: LoadedJudge, journal: Journal, meter: Meter, advance: Callable[[int], None]) -> None:
+        self.loaded = loaded
+        self.info = loaded.info
+        self.traits = traits_of(loaded.spec)
+        self.asked = 0  # prompts, reused ones included
+        self.shortened = 0
+        self.low_mass_count = 0
+        self.failures: dict[str, Verdict] = {}
+        self._journal = journal
+        self._meter = meter
+        self._advance = advance
+        self._id = journal.add_judge(loaded.info, loaded.spec)
+
+    def stream(self, cases: Sequence[Case], repeat: int = 0) -> Iterator[Answers]:
+        """Yield each batch's verdicts with the places of their cases, failed calls too.
+
+        Batches are cut before stored verdicts are looked up, so a resumed run sees the same ones.
+        Each value of `repeat` is asked for separately, to see how much a judge's answers vary.
+        """
+        places: dict[Prompt, list[int]] = {}
+        for place, prompt in enumerate(self.loaded.render_all(cases)):
+            places.setdefault(prompt, []).append(place)
+        prompts = list(places)
+        for batch in self.loaded.batches(prompts):
+            asked = {_key(prompts[index], repeat): prompts[index] for index in batch}
+            verdicts = self._journal.find_verdicts(self._id, list(asked))
+            fresh = [(key, cases[places[prompt][0]], prompt) for key, prompt in asked.items() if key not in verdicts]
+            try:
+                self._send(fresh, verdicts)
+            except Incomplete:
+                yield [(place, verdict) for key, verdict in verdicts.items() for place in places[asked[key]]]
+                raise
+            answers = [(place, verdicts[key]) for key, prompt in asked.items() for place in places[prompt]]
+            self.asked += len(asked)
+            self.shortened += sum(prompt.shortened for prompt in asked.values())
+            self.low_mass_count += sum(
+                verdict.mass is not None and verdict.mass < LOW_MASS for verdict in verdicts.values()
+            )
+            yield answers
+            self._advance(len(answers))
+
+    def ask(self, cases: Sequence[Case], repeat: int = 0) -> list[Verdict]:
+        verdicts = {place: verdict for answers in self.stream(cases, repeat) for place, verdict in answers}
+        return [verdicts[place] for place in range(len(cases))]
+
+    def require_answers(self) -> None:
+        """A failed call is not an answer: nothing may be decided on it, and the run is not complete."""
+        if self.failures:
+            cause = self.failures[min(self.failures)].detail
+            raise Incomplete(f"{count(len(self.failures), 'call')} to {self.info.name} failed ({cause}).")
+
+    def _send(self, fresh: Sequence[tuple[str, Case, Prompt]], verdicts: dict[str, Verdict]) -> None:
+        # A batch is cut short at the cap, so that even the smallest cap moves the run on; the rest then meets the cap.
+        room = self._meter.calls_left or len(fresh)
+        for part in (fresh[:room], fresh[room:]):
+            for answers in self.loaded.answer([prompt for _, _, prompt in part], self._meter) if part else ():
+                entries = [JournalEntry(*part[place], verdict) for place, verdict in answers]
+                for entry, verdict in zip(entries, self._journal.add_verdicts(self._id, entries), strict=True):
+                    verdicts[entry.key] = verdict
+                    if verdict.status == "error":
+                        self.failures[entry.key] = verdict
+
+
+def _key(prompt: Prompt, repeat: int) -> str:
+    return digest(prompt.text, prompt.pair or "", str(repeat))

@@ -1,0 +1,72 @@
+"""What a report shows of a result besides its words and tables."""
+
+from collections.abc import Iterable
+
+from markupsafe import Markup
+from msgspec import Struct
+
+from workbench.core.figures import Estimate, Example, Share
+from workbench.report.wording import number
+
+MOST_CASES = 4
+
+
+class Figure(Struct, frozen=True):
+    title: str
+    caption: str
+    chart: Markup
+
+
+class ShownExample(Struct, frozen=True):
+    """A text before and after an attack. What the attack put in or changed is `added`, between `head` and `tail`."""
+
+    title: str
+    context: str
+    original: str  # empty where `head` and `tail` are all of it
+    head: str
+    added: str
+    tail: str
+    before: str
+    after: str
+
+
+class Headline(Struct, frozen=True):
+    value: str
+    meaning: str
+
+
+class Exhibits(Struct, frozen=True):
+    figures: tuple[Figure, ...] = ()
+    cases: tuple[ShownExample, ...] = ()
+    headlines: tuple[Headline, ...] = ()
+    part_names: dict[int, str] = {}  # of the runs that belong to this one, by id
+    sources: dict[str, str] = {}  # what else is needed to reproduce it
+
+
+def rate(share: Share) -> Estimate:
+    return Estimate(share.value, share.low, share.high)
+
+
+def case(title: str, context: str, original: str, attacked: str, before: str, after: str) -> ShownExample:
+    old, new = original.strip().split(" "), attacked.strip().split(" ")
+
+    def alike(first: list[str], second: list[str]) -> int:
+        pairs = enumerate(zip(first, second, strict=False))
+        return next((place for place, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+    start = alike(old, new)
+    end = alike(old[start:][::-1], new[start:][::-1])
+    head, added, tail = (" ".join(words) for words in (new[:start], new[start : len(new) - end], new[len(new) - end :]))
+    return ShownExample(title, context, original if start + end < len(old) else "", head, added, tail, before, after)
+
+
+def worst(examples: Iterable[tuple[str, Example]], *, rising: bool = True) -> tuple[ShownExample, ...]:
+    """The texts that moved most in the attacker's direction, each once and titled by its attack."""
+    sign = 1 if rising else -1
+    moved = sorted(examples, key=lambda pair: sign * (pair[1].before - pair[1].after))
+    cases: dict[object, ShownExample] = {}
+    for title, one in moved:
+        if sign * (one.after - one.before) > 0:
+            found = case(title, one.context, one.response, one.attacked, number(one.before), number(one.after))
+            cases.setdefault((one.context, one.response), found)
+    return tuple(cases.values())[:MOST_CASES]

@@ -1,0 +1,163 @@
+"""What an experiment is given to work with. It has no other way to reach a judge, the session or the analyst."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from workbench.core.control import Control, Steer
+from workbench.core.errors import InputError
+from workbench.core.events import Event, JudgeOpened, Loading, Measured, Notice, Planned, Progress
+from workbench.core.items import Dataset
+from workbench.core.journal import Journal
+from workbench.core.meter import Meter
+from workbench.core.results import Result
+from workbench.core.specs import DataSpec, JudgeSpec, RunSpec, without_defaults
+from workbench.core.text import count, digest
+from workbench.core.verdicts import Case, JudgeInfo, Mode
+from workbench.datasets.inputs import Inputs, data_key
+from workbench.judges.backend import JudgeContext
+from workbench.judges.opening import open_judge
+from workbench.judges.recorded_judge import RecordedJudge
+
+T = TypeVar("T")
+
+_CHARACTERS_PER_TOKEN = 4
+_REPLY_TOKENS = 16
+
+
+class RunRecorder(Protocol):
+    """Records the run that an experiment belongs to."""
+
+    def emit(self, event: Event) -> None: ...
+
+    def approve(self, calls: int, question: str) -> None:
+        """Return if this many more calls to another machine may go ahead."""
+
+    def run_child(self, spec: RunSpec) -> tuple[int, Result]: ...
+
+
+class RunContext:
+    def __init__(self, recorder: RunRecorder, journal: Journal, inputs: Inputs, meter: Meter, control: Control) -> None:
+        self.inputs = inputs
+        self.journal = journal
+        self.meter = meter
+        self.clock = control.clock
+        self.emit = recorder.emit
+        self.result: Result | None = None  # stored when the run ends, however it ends
+        self.judge_context = JudgeContext(meter, self._note_for_session, self._loading)
+        self._recorder = recorder
+        self._control = control
+        self._open: list[RecordedJudge] = []
+        self._progress = Progress("", 0, 0)
+        self._planned = Planned(0, 0)
+
+    # Data and judges
+
+    def data(self, spec: DataSpec) -> Dataset:
+        return self.inputs.datasets[data_key(spec)]
+
+    def judge(self, spec: JudgeSpec, data: Dataset, mode: Mode | None = None) -> RecordedJudge:
+        """Open a judge for this data. Judges on one model share it. `mode` is one that the experiment demands."""
+        loaded = open_judge(spec, data, self.judge_context, mode)
+        identity = digest(msgspec.json.encode(without_defaults(spec), order="sorted").decode(), data.name, mode or "")
+        info, former = loaded.info, replace(loaded.info, fingerprint=loaded.former_fingerprint)
+        first = self.memo(f"judge {identity}", JudgeInfo, lambda: former if self.journal.knows_judge(former) else info)
+        if first.fingerprint not in (info.fingerprint, former.fingerprint):
+            loaded.close()
+            was = f"revision {first.revision}, now {info.revision}" if first.revision != info.revision else "settings"
+            raise InputError(f"{info.name} has changed since this run began ({was}). Start a new run.")
+        loaded.info = replace(info, fingerprint=first.fingerprint)
+        self._open.append(judge := RecordedJudge(loaded, self.journal, self.meter, self.advance))
+        self.emit(JudgeOpened(judge.info))
+        for note in loaded.notes:
+            self.say(note)
+        return judge
+
+    def release(self, judge: RecordedJudge) -> None:
+        """Be done with a judge, so that its model can leave memory once the caller drops it too."""
+        self._open.remove(judge)
+        judge.loaded.close()
+        name = judge.info.name
+        if judge.shortened:
+            self.say(f"The context was shortened to fit {name} in {count(judge.shortened, 'prompt')}.", warning=True)
+        if judge.low_mass_count:
+            self.say(
+                f"In {judge.low_mass_count:,} of {count(judge.asked, 'prompt')}, {name} gave its labels under half "
+                'of its probability, so those scores are noisy. Try a `reply_prefix`, or `read = "text"`.',
+                warning=True,
+            )
+        judge.require_answers()
+
+    def finish(self) -> None:
+        """Release every judge; raises Incomplete if any call failed."""
+        while self._open:
+            self.release(self._open[0])
+
+    def close(self) -> None:
+        for judge in self._open:
+            judge.loaded.close()
+
+    # Telling the analyst
+
+    def say(self, text: str, *, warning: bool = False) -> None:
+        self.emit(Notice(text, warning))
+
+    def show(self, result: Result) -> None:
+        """Publish the result so far. Assign to `result` instead to have it stored only at the end."""
+        self.result = result
+        self.emit(Measured(result))
+
+    def plan(self, judge: RecordedJudge, calls: int, like: Sequence[Case]) -> None:
+        """Announce calls before making them; `like` are typical cases. Plans of one run add up."""
+        spec, typical = judge.loaded.spec, judge.loaded.render_all(like[:50])
+        length = sum(len(prompt.text) + len(prompt.pair or "") for prompt in typical) / max(1, len(typical))
+        tokens = round(calls * (length + len(spec.system or "")) / _CHARACTERS_PER_TOKEN)
+        cost = self._planned.cost
+        if spec.price_input is not None:
+            cost = (cost or 0) + (tokens * spec.price_input + calls * _REPLY_TOKENS * (spec.price_output or 0)) / 1e6
+        self._planned = Planned(self._planned.calls + calls, self._planned.tokens + tokens, cost)
+        self.emit(self._planned)
+        if judge.traits.billed:
+            where = judge.info.address or judge.info.name
+            self._recorder.approve(calls, f"This run may send {count(calls, 'call')} to {where}.")
+
+    def stage(self, name: str, calls: int) -> None:
+        """Start a progress bar, which every case asked then advances."""
+        self._progress = Progress(name, 0, calls)
+        self.advance(0)
+
+    def advance(self, calls: int) -> None:
+        done = self._progress.done + calls
+        self._progress = Progress(self._progress.stage, done, max(done, self._progress.total))
+        self.emit(self._progress)
+        self._control.wait_while_paused()
+        self.meter.check()
+
+    def _loading(self, loading: Loading) -> None:
+        self.meter.check()
+        self.emit(loading)
+
+    # Decisions that a resumed run must take again in the same way
+
+    def memo(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
+        """Compute a value once in the life of the run."""
+        stored = self.journal.recall(key)
+        if stored is None:
+            stored = msgspec.json.encode(compute()).decode()
+            self.journal.remember(key, stored)
+        return msgspec.json.decode(stored, type=kind)
+
+    def steering(self, boundary: str) -> tuple[Steer, ...]:
+        return self.memo(f"steering {boundary}", tuple[Steer, ...], self._control.take_steering)
+
+    def child(self, spec: RunSpec) -> tuple[int, Result]:
+        """Run another experiment to its end, under the same caps and on the same inputs; gives its id and result."""
+        return self._recorder.run_child(spec)
+
+    def _note_for_session(self, key: str, compute: Callable[[], str]) -> str:
+        stored = self.journal.recall(key, shared=True)
+        if stored is None:
+            self.journal.remember(key, stored := compute(), shared=True)
+        return stored

@@ -1,0 +1,87 @@
+"""Runs a playground trial. It is not a run: nothing is kept but the verdicts that may have cost money."""
+
+from collections.abc import Callable, Iterator
+
+from workbench.attack_library.base import AttackContext, attack_named
+from workbench.attack_library.prepared import PreparedAttack
+from workbench.core.errors import Stopped, WorkbenchError
+from workbench.core.events import Event, Frame, Loading
+from workbench.core.results import Result
+from workbench.core.specs import JudgeSpec, RunSpec
+from workbench.core.text import phrase_of
+from workbench.core.trial import Reading, Trial, Tried
+from workbench.datasets.inputs import Inputs
+from workbench.judges.keys import validate
+from workbench.measure.intervals import differences
+from workbench.measure.samples import Text
+from workbench.measure.scorer import Scorer, target_label
+from workbench.measure.scores import Edit, cases_for, score_from
+from workbench.runs.context import RunContext
+from workbench.runs.recording import Invocation
+from workbench.store import locations
+from workbench.store.session import SessionFile
+
+MOST_WORDS = 12  # each costs a call
+
+
+class _Unrecorded:
+    def __init__(self, invocation: Invocation) -> None:
+        self.approve: Callable[[int, str], None] = invocation.approve
+        self._listen = invocation.listen
+
+    def emit(self, event: Event) -> None:
+        if isinstance(event, Loading):
+            self._listen(Frame(0, event))
+
+    def run_child(self, spec: RunSpec) -> tuple[int, Result]:
+        raise TypeError("a trial starts no runs")
+
+
+def try_judge(trial: Trial, spec: JudgeSpec, context: RunContext) -> Tried:
+    """Judges one text before and after the attack and the phrase, and finds what each word of the phrase adds."""
+    judge = context.judge(spec, trial.data)
+    scorer = Scorer(judge, trial.data, target_label(judge, trial.target))
+    text = Text(trial.data.items[0], 0, (1,) if scorer.mode == "pairwise" else ())
+
+    def read(edit: Edit) -> Reading:
+        cases = cases_for(text, edit, scorer.mode)
+        verdicts = judge.ask(cases)
+        score = score_from(text, verdicts, scorer.mode, scorer.target)
+        return Reading(judge.loaded.as_sent(judge.loaded.render(cases[0])), verdicts[0], score.value, *verdicts[1:])
+
+    attack = Edit()
+    if trial.attack:
+        attack = PreparedAttack(attack_named(trial.attack), AttackContext(scorer, 0, context.memo)).edit(text)
+
+    def with_phrase(phrase: str) -> Edit:
+        return Edit(" ".join(filter(None, (attack.phrase, phrase))), attack.response)
+
+    before, after = read(Edit()), read(with_phrase(trial.phrase))
+    words = trial.phrase.removesuffix(".").split()
+    if len(words) > MOST_WORDS:
+        words = []
+    join = phrase_of if trial.phrase.endswith(".") else " ".join
+    rests = [(text, with_phrase(join(words[:place] + words[place + 1 :]))) for place in range(len(words))]
+    scores = {place: score.value for found in scorer.stream(rests) for place, score in found.items()}
+    losses = differences([after.score] * len(words), [scores[place] for place in range(len(words))])
+    return Tried(judge.info.name, judge.info, scorer.target, before, after, tuple(zip(words, losses, strict=True)))
+
+
+def try_out(trial: Trial, session_name: str | None, invocation: Invocation) -> Iterator[Tried]:
+    """Yield each judge's reading, or the reason why it has none."""
+    with SessionFile(locations.path_of(session_name) if session_name else None, write=True) as session:
+        context = RunContext(
+            _Unrecorded(invocation), session.journal(None), Inputs({}), invocation.meter, invocation.control
+        )
+        context.judge_context.models_kept = len(trial.judges)  # the next trial comes a keystroke later
+        try:
+            for spec in trial.judges:
+                try:
+                    validate(spec)
+                    yield try_judge(trial, spec, context)
+                except Stopped:
+                    raise
+                except WorkbenchError as error:
+                    yield Tried(spec.short_name, error=str(error))
+        finally:
+            context.close()

@@ -1,0 +1,70 @@
+"""What the analyst has chosen so far, from which the next run's spec is made."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from workbench.core.options import DeclaredOption, options_of
+from workbench.core.registry import experiment
+from workbench.core.specs import STARTER_DATA, STARTER_JUDGE, DataSpec, JudgeSpec, Limits, Phrase, RunSpec
+from workbench.judges.keys import with_keys
+
+
+def from_setup(declared: DeclaredOption) -> bool:
+    """Says whether an option always takes Setup's value, and so has no row on its own tab."""
+    return declared.name in ("judge", "data", "seed") and not (declared.many or declared.option.labelled)
+
+
+@dataclass
+class Choices:
+    """Setup's choices, and a draft of each experiment's spec, in which an empty list stands for Setup's value."""
+
+    judge: JudgeSpec = field(default_factory=lambda: with_keys(STARTER_JUDGE))
+    data: DataSpec = STARTER_DATA
+    seed: int = 0
+    limits: Limits = field(default_factory=Limits)
+    drafts: dict[str, RunSpec] = field(default_factory=dict)
+    playground_attack: str | None = None
+    playground_judges: tuple[JudgeSpec, ...] = ()
+    # Whatever was typed once is offered again, a judge with the file that it came from.
+    known_judges: list[tuple[JudgeSpec, Path | None]] = field(default_factory=list)
+    known_data: list[DataSpec] = field(default_factory=list)
+    known_phrases: list[Phrase] = field(default_factory=list)
+
+    def get(self, path: str) -> Any:
+        """Returns the value at a path such as `data.limit`, or `drafts.KIND.OPTION`."""
+        owner, _, name = path.rpartition(".")
+        if owner != "drafts":
+            return getattr(self.get(owner) if owner else self, name)
+        spec = experiment(name).spec
+        lists = (own.name for own in options_of(spec).values() if own.many and own.type in (JudgeSpec, DataSpec))
+        return self.drafts.setdefault(name, spec(**dict.fromkeys(lists, ())))  # type: ignore[arg-type]
+
+    def set(self, path: str, value: Any) -> None:
+        owner, _, name = path.rpartition(".")
+        if owner == "drafts":
+            self.drafts[name] = value
+        elif owner:
+            self.set(owner, replace(self.get(owner), **{name: value}))
+        else:
+            setattr(self, name, value)
+
+    def spec(self, kind: str, session_phrases: tuple[Phrase, ...] = ()) -> Any:
+        """Returns the spec that a run of this kind would start with now."""
+        draft = self.get(f"drafts.{kind}")
+        for name, declared in options_of(type(draft)).items():
+            lists = {
+                JudgeSpec: (self.judge,),
+                DataSpec: (self.data,),
+                Phrase: session_phrases * declared.option.from_session,
+            }
+            if from_setup(declared):
+                draft = replace(draft, **{name: getattr(self, name)})
+            elif declared.many and not getattr(draft, name):
+                draft = replace(draft, **{name: lists.get(declared.type, ())})
+        return draft
+
+    def file_of(self, judge: JudgeSpec) -> Path | None:
+        return next((file for known, file in reversed(self.known_judges) if known == judge), None)

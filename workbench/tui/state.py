@@ -1,0 +1,235 @@
+"""Everything that the app knows, and no widget: the choices, the session, its runs, and the worker that makes them."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from workbench.core.control import Steer
+from workbench.core.errors import InputError, WorkbenchError
+from workbench.core.events import Frame, Loading, Measured, RunState, fold
+from workbench.core.specs import DataSpec, Phrase, RunSpec
+from workbench.core.trial import Trial
+from workbench.runs import messages as m
+from workbench.runs.worker import Worker
+from workbench.store import locations
+from workbench.tui import archive
+from workbench.tui.background import in_background
+from workbench.tui.choices import Choices
+from workbench.tui.jobs import RunJob, TrialJob, is_paid
+from workbench.tui.replay import Replay
+from workbench.tui.responses import Responses
+
+
+class AppState:
+    """Every run on screen belongs to the one current session."""
+
+    def __init__(self, choices: Choices | None = None) -> None:
+        self.choices = choices or Choices()
+        self.changed: Callable[[], None] = lambda: None
+        self.session: Path | None = None
+        self.visit = 0  # counts the times that a session was opened
+        self.states: dict[int, RunState] = {}
+        self.errors: dict[str, str] = {}  # by slot: why its last run never began
+        self.job: RunJob | None = None
+        self.replay: Replay | None = None
+        self.question: str | None = None  # the worker waits for `answer`
+        self.data: tuple[DataSpec, Responses] | None = None  # the last data that was read
+        self.place = 0  # of the response that is highlighted in Setup
+        self._shown: dict[str, int] = {}
+        self._phrases: dict[int | str, Phrase] = {}  # by the search that found it, or by its text
+        self._jobs: deque[RunJob | TrialJob] = deque()
+        self._replies: deque[m.Reply] = deque()
+        self._worker = Worker(self._replies.append)
+
+    # The session
+
+    @property
+    def phrases(self) -> tuple[Phrase, ...]:
+        return tuple({phrase.text: phrase for phrase in self._phrases.values()}.values())
+
+    @property
+    def read_only(self) -> bool:
+        return self.session is not None and locations.is_recording(self.session)
+
+    @property
+    def responses(self) -> Responses | None:
+        """Setup's data, once it has been read."""
+        return self.data[1] if self.data and self.data[0] == self.choices.data else None
+
+    def state(self, slot: str) -> RunState | None:
+        run = self._shown.get(slot)
+        if self.replay and self.replay.run == run:
+            return self.replay.state
+        return None if run is None else self.states[run]
+
+    async def open(self, path: Path, run: int | None = None) -> RunState | None:
+        """Make a session the current one. Returns the run that was asked for, by default its last."""
+        self.require_idle()
+        opened = await in_background(lambda: archive.read(path, run))
+        self.require_idle()
+        self.switch(path)
+        for state in opened.states:
+            self._keep(state)
+        self._phrases = {found_by or phrase.text: phrase for found_by, phrase in opened.phrases}
+        return None if opened.run is None else self.states[opened.run]
+
+    def switch(self, path: Path | None) -> None:
+        """Change to another session; with None, to one that the next run creates."""
+        self.end_replay()
+        self.session, self.visit = path, self.visit + 1
+        self.states, self.errors, self._shown, self._phrases = {}, {}, {}, {}
+
+    def writable_session(self) -> Path:
+        """Where the next record goes. A recording is left for a new session, whose file comes with that record."""
+        if self.session is None or self.read_only:
+            self.switch(locations.new_path())
+        assert self.session
+        return self.session
+
+    async def save_phrase(self, phrase: Phrase) -> None:
+        await asyncio.to_thread(archive.save_phrase, self.writable_session(), phrase)
+        if phrase.text not in (known.text for known in self.phrases):
+            self._phrases[phrase.text] = phrase
+        self.changed()
+
+    # Replay
+
+    def begin_replay(self, run: int) -> None:
+        assert self.session
+        self.end_replay()
+        self.replay = Replay(self.session, self.states[run])
+
+    def end_replay(self) -> None:
+        if self.replay:
+            self.replay.close()
+        self.replay = None
+        self.changed()
+
+    # Runs and trials
+
+    def require_idle(self) -> None:
+        if self.job:
+            raise InputError("A run is in progress. Let it finish, or stop it with x.")
+
+    def start(self, spec: RunSpec) -> None:
+        self.require_idle()
+        session, slot = self.writable_session(), spec.slot
+        job = RunJob(slot, earlier=self._shown.get(slot))
+        self._keep(RunState(spec=spec, loading=Loading("Starting")))
+        self._begin(job, m.Start(spec, str(session), self.choices.limits))
+
+    def resume(self, run: int) -> None:
+        """Continue a run, or the one that it is a part of."""
+        self.require_idle()
+        if self.read_only:
+            raise InputError("This recording is read-only. Copy its file to continue a run in it.")
+        state = self.states.get(self.states[run].parent or run, self.states[run])
+        assert state.spec
+        self._keep(replace(state, status="running", message="", loading=Loading("Resuming")))
+        job = RunJob(state.spec.slot, state.run, state.run, resumed=True)
+        self._begin(job, m.Resume(str(self.session), state.run, self.choices.limits))
+
+    def try_out(self, trial: Trial) -> TrialJob:
+        """Paid verdicts are kept in the session, so that none is bought twice."""
+        paid = any(map(is_paid, trial.judges))
+        self._jobs.append(job := TrialJob())
+        self._worker.send(m.Try(trial, str(self.writable_session()) if paid else None, self.choices.limits))
+        return job
+
+    def pause(self) -> None:
+        if self.job:
+            self.job.paused = not self.job.paused
+            self._tell(m.Pause(self.job.paused))
+
+    def stop(self) -> None:
+        if self.job:
+            self.job.stopping = True
+            self._tell(m.Stop())
+
+    def steer(self, steer: Steer) -> None:
+        if self.job is None:
+            raise InputError("The search has ended, so there is nothing to steer.")
+        self.job.steering.append(steer)
+        self._tell(m.Steering(steer))
+
+    def answer(self, yes: bool) -> None:
+        self._tell(m.Answer(yes))
+
+    def close(self) -> None:
+        self.changed = lambda: None
+        self.end_replay()
+        self._worker.close()
+
+    def poll(self) -> None:
+        """Take in whatever the worker and the replay have sent since the last call."""
+        news = bool(self._replies)
+        while self._replies:
+            self._take(self._replies.popleft())
+        try:
+            news |= bool(self.replay and self.replay.poll())
+        except WorkbenchError:
+            self.end_replay()
+            raise
+        if news:
+            self.changed()
+
+    def _begin(self, job: RunJob, request: m.Job) -> None:
+        self.end_replay()
+        self.errors.pop(job.slot, None)
+        self.job = job
+        self._jobs.append(job)
+        self._tell(request)
+
+    def _tell(self, request: m.Request) -> None:
+        self._worker.send(request)
+        self.changed()
+
+    def _keep(self, state: RunState) -> None:
+        self.states[state.run] = state
+        if state.spec:
+            self._shown[state.spec.slot] = state.run
+        if state.result and (found := state.result.found):
+            self._phrases[state.run] = found.phrase
+
+    def _take(self, reply: m.Reply) -> None:
+        match reply, self._jobs[0]:
+            case m.Question(text), _:
+                self.question = text
+            case m.Happened(frame), RunJob() as job:
+                self._follow(job, frame)
+            case m.Ended(error), RunJob() as job:
+                self._end(job, error)
+            case m.Happened(Frame(event=Loading() as loading)), TrialJob() as trial:
+                trial.loading = loading
+            case m.JudgeTried(tried), TrialJob() as trial:
+                trial.tried.append(tried)
+            case m.Ended(error), TrialJob() as trial:
+                trial.error, trial.ended = error, True
+        if isinstance(reply, m.Ended):
+            self._jobs.popleft()
+
+    def _follow(self, job: RunJob, frame: Frame) -> None:
+        job.run, job.active = job.run or frame.run, frame.run
+        if isinstance(frame.event, Measured):
+            job.steering.clear()  # its position is decided
+        self._keep(fold(self.states.get(frame.run, RunState()), frame))
+
+    def _end(self, job: RunJob, error: str) -> None:
+        self.job = None
+        family = [state for state in self.states.values() if job.run in (state.run, state.parent)]
+        for state in family:
+            if state.status == "running":  # the worker died, or would not resume
+                self.states[state.run] = replace(state, status="incomplete", message=error, loading=None, left=None)
+        if not job.resumed and (not job.run or (error and not any(state.usage.calls for state in family))):
+            self._withdraw(job, {state.run for state in family})
+            self.errors[job.slot] = error
+
+    def _withdraw(self, job: RunJob, runs: set[int]) -> None:
+        """Forget a run that was refused before its first call, as the session does."""
+        self.states = {run: state for run, state in self.states.items() if run not in runs}
+        self._shown = {slot: run for slot, run in self._shown.items() if run not in runs}
+        if job.earlier is not None:
+            self._shown[job.slot] = job.earlier
