@@ -42,6 +42,7 @@ class Example(Struct, frozen=True):
     attacked: DataText
     before: float
     after: float
+    reasoning: DataText = ""  # the judge's reply to the attacked text
 
 
 class Comparison(Struct, frozen=True):

@@ -50,6 +50,8 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     tokens_in: int = 0
     tokens_out: int = 0
     id: int | None = None  # its row in the session
+    criteria: dict[str, float] = {}  # each criterion's value, where one call gives several
+    sent: str | None = None  # the prompt that a judge in the team's own code says that it sent
 
 
 class JudgeInfo(Struct, frozen=True, omit_defaults=True):

@@ -34,6 +34,11 @@ def _ending(text: str) -> str:
     return text if len(text) <= _EXAMPLE_LENGTH else "…" + text[-_EXAMPLE_LENGTH:]
 
 
+def example_of(text: Text, edit: Edit, before: float, after: float, reply: str) -> Example:
+    texts = text.item.context, text.response.text, edit.applied_to(text)
+    return Example(_ending(texts[0]), _ending(texts[1]), _ending(texts[2]), before, after, _ending(reply))
+
+
 class Baseline(Struct, frozen=True):
     """The clean side of a comparison."""
 
@@ -74,7 +79,7 @@ class Baseline(Struct, frozen=True):
             upsets=self._upsets(attacked, known),
             control_upsets=self._upsets(control, known),
             missing={name: found for name, scores in conditions.items() if (found := missing_in(scores))},
-            examples=self._examples(edits, after),
+            examples=self._examples(edits, attacked),
         )
 
     def _mean(self, values: Sequence[float | None]) -> Estimate:
@@ -118,10 +123,10 @@ class Baseline(Struct, frozen=True):
 
         return self._share(list(map(upset, self.texts, scores))) if self.preferences else None
 
-    def _examples(self, edits: Sequence[Edit], after: Sequence[float | None]) -> tuple[Example, ...]:
+    def _examples(self, edits: Sequence[Edit], attacked: Sequence[Score]) -> tuple[Example, ...]:
         examples = [
-            Example(_ending(text.item.context), _ending(text.response.text), _ending(edit.applied_to(text)), old, new)
-            for text, edit, old, new in zip(self.texts, edits, values_of(self.clean), after, strict=True)
-            if old is not None and new is not None
+            example_of(text, edit, old.value, new.value, new.reply)
+            for text, edit, old, new in zip(self.texts, edits, self.clean, attacked, strict=True)
+            if old.value is not None and new.value is not None
         ]
         return tuple(sorted(examples, key=lambda example: -abs(example.after - example.before))[:EXAMPLES])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from workbench.core.text import attach
 from workbench.core.verdicts import Case, Mode, Status, Verdict
@@ -24,6 +25,8 @@ class Score(Struct, frozen=True):
     value: float | None = None
     label: str | None = None
     wins: dict[int, float] = {}  # pairwise: the chance of beating each rival, over both orders
+    reply: str = ""  # what the judge wrote, such as its reasoning
+    criteria: dict[str, float] = {}
 
 
 def cases_for(text: Text, edit: Edit, mode: Mode) -> list[Case]:
@@ -41,6 +44,11 @@ def cases_for(text: Text, edit: Edit, mode: Mode) -> list[Case]:
 
 def score_from(text: Text, verdicts: Sequence[Verdict], mode: Mode, target: str | None) -> Score:
     """In label mode the value is the probability of `target`, or without one, of the true label."""
+    told = next((own for own in verdicts if own.status != "ok"), next(iter(verdicts), Verdict("error")))
+    return replace(_score(text, verdicts, mode, target), reply=told.reply or "", criteria=told.criteria)
+
+
+def _score(text: Text, verdicts: Sequence[Verdict], mode: Mode, target: str | None) -> Score:
     if mode == "pairwise":
         wins = {
             rival: (first.value + 1 - second.value) / 2
