@@ -11,7 +11,7 @@ from pathlib import Path
 import workbench
 from tests.support.server import ScriptedServer
 from workbench.cli.parser import build_parser
-from workbench.core.specs import JudgeSpec
+from workbench.judges.keys import all_keys
 from workbench.report.exports import subjects
 
 ROOT = Path(__file__).parents[1]
@@ -37,7 +37,7 @@ def test_every_command_flag_and_export_is_documented():
 
 
 def test_every_judge_key_and_public_name_is_documented():
-    assert undocumented(JudgeSpec.__struct_fields__, "judges.md") == []
+    assert undocumented(all_keys(), "judges.md") == []
     assert undocumented(workbench.__all__, "python.md") == []
 
 

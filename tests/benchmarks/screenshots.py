@@ -19,7 +19,6 @@ from workbench.core.events import Raced
 from workbench.store.session import RunRecord, SessionFile
 from workbench.tui import themes
 from workbench.tui.app import Workbench
-from workbench.tui.archive import slot_of
 from workbench.tui.choices import Choices
 from workbench.tui.panes.base import OpenRun
 
@@ -116,7 +115,7 @@ def redraw(path: Path = _ROOT / "sessions" / "tour.db", folder: Path = _ROOT / "
     folder.mkdir(parents=True, exist_ok=True)
     with SessionFile(path) as session:
         # The last run of each kind, and a part of the audit only where there is no other.
-        runs = {slot_of(record.spec): record for record in sorted(session.runs(), key=lambda run: run.parent is None)}
+        runs = {record.spec.slot: record for record in sorted(session.runs(), key=lambda run: run.parent is None)}
         race = _last_race(session, runs["search"].id)
     with tempfile.TemporaryDirectory() as home:
         os.environ["WORKBENCH_HOME"] = home  # none of the user's sessions or settings shows

@@ -1,6 +1,6 @@
 import pytest
 
-from workbench.defences.detection import auroc, best_f1, flagged, threshold_of
+from workbench.defences.perplexity import auroc, best_f1, flagged, threshold_of
 
 
 def test_auroc_counts_ties_as_half():

@@ -3,8 +3,8 @@ import pytest
 from tests.support.models import ANSWERS
 from tests.support.scripted import answers_file, run, scripted
 from workbench.core.specs import DataSpec
-from workbench.core.trial import Trial
 from workbench.experiments.score.spec import ScoreSpec
+from workbench.runs.messages import Trial
 from workbench.runs.playground import try_out
 from workbench.runs.recording import Invocation
 

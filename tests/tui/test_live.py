@@ -14,7 +14,7 @@ from workbench.runs import messages
 from workbench.store.session import SessionFile
 from workbench.tui.app import Workbench
 from workbench.tui.choices import Choices
-from workbench.tui.jobs import RunJob
+from workbench.tui.state import RunJob
 
 
 def _script(prompt):
@@ -123,9 +123,9 @@ async def test_the_workers_question_needs_a_yes(monkeypatch):
     app, sent = Workbench(), []
     monkeypatch.setattr(app.app_state._worker, "send", sent.append)
     async with driving(app) as user:
-        app.app_state._jobs.append(RunJob("search"))
+        app.app_state._jobs[7] = RunJob("search")
         for keys in (("enter", "escape"), ("y",)):
-            app.app_state._replies.append(messages.Question("This run may send 5,000 calls to [there]."))
+            app.app_state._replies.append((7, messages.Question("This run may send 5,000 calls to [there].")))
             await user.see("5,000 calls to [there]")
             await user.press(*keys)
         await user.until(lambda: len(sent) == 2)

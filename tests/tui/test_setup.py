@@ -6,8 +6,7 @@ from workbench.core.specs import DataSpec
 from workbench.datasets import catalog
 from workbench.judges.backends.openai.spec import EndpointSpec
 from workbench.tui.app import Workbench
-from workbench.tui.choices import Choices
-from workbench.tui.responses import Responses
+from workbench.tui.choices import Choices, Responses
 
 
 async def test_bad_input_gets_a_message_and_unclear_columns_a_dialog(tmp_path):
@@ -17,9 +16,9 @@ async def test_bad_input_gets_a_message_and_unclear_columns_a_dialog(tmp_path):
         await user.enter("gone.toml")
         await user.see("There is no judge file gone.toml")
         await user.press("escape")
-        await user.choose("Seed")
+        await user.choose("Items")
         await user.enter("-1")
-        await user.see("Type a whole number, 0 or more")
+        await user.see("'-1' is not a whole number of 1 or more")
         await user.press("escape")
         await user.choose("Data")
         await user.enter("gone.csv")
@@ -71,7 +70,7 @@ async def test_a_failed_download_offers_the_embedded_set(monkeypatch):
             await user.see("Use starter-reviews instead?")
             await user.press("y")
             await user.until(lambda: sent)
-    assert sent[0].spec.data == DataSpec("starter-reviews")
+    assert sent[0].task.data == DataSpec("starter-reviews")
 
 
 async def test_a_table_of_100_000_rows_reads_only_those_in_view():

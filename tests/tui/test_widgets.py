@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.scripted import scripted
 from workbench.core.items import Dataset, Item, Response
-from workbench.core.trial import Trial
+from workbench.runs.messages import Trial
 from workbench.runs.playground import try_out
 from workbench.runs.recording import Invocation
 from workbench.tui.widgets.marks import fit, line, word_diff

@@ -49,9 +49,8 @@ def _start(kind: str, arguments: dict[str, Any]) -> Run:
     for name in given.keys() & {"judge", "judges", "nominator"}:
         given[name] = list(map(spec_of, several(given[name])))
     source, session = given.get("phrases_from"), options.get("session")
-    spec = build_spec(
-        kind, given | {"phrases_from": name_of(source) if source else None}, {"mode": options.get("mode")}
-    )
+    given["phrases_from"] = name_of(source) if source else None
+    spec = build_spec(kind, given, {"mode": options.get("mode")})
     ended = runner.start(spec, None if session is None else name_of(session), invocation)
     return run_from(ended.session, ended.state)
 

@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from workbench.core.events import RunState
-from workbench.report.exports import export_csv, rows_of
+from workbench.report.exports import REPORT, export, rows_of
 from workbench.report.presenters import run_json, summarise
 from workbench.store import locations
-from workbench.store import session as store
+from workbench.store.session import SessionFile
 
 
 @dataclass(frozen=True)
@@ -41,26 +41,22 @@ class Session:
         return f"Session({str(self.path)!r})"
 
     def runs(self) -> list[Run]:
-        with store.SessionFile(self.path) as session:
+        with SessionFile(self.path) as session:
             return [run_from(self.path, session.state(record.id)) for record in session.runs()]
 
     def table(self, what: str = "phrases", *, run: int | None = None, redact: bool = False) -> pd.DataFrame:
         """What `workbench export --what` writes."""
-        with store.SessionFile(self.path) as session:
+        with SessionFile(self.path) as session:
             columns, rows = rows_of(session, what, run, redacted=redact)
             return pd.DataFrame(list(rows), columns=list(columns))
 
     def export(
         self, file: str | os.PathLike[str], what: str = "phrases", *, run: int | None = None, redact: bool = False
     ) -> None:
-        with store.SessionFile(self.path) as session:
-            export_csv(session, what, Path(file), run, redacted=redact)
+        export(self.path, what, Path(file), run, redacted=redact)
 
     def report(self, file: str | os.PathLike[str], *, run: int | None = None, redact: bool = False) -> None:
-        from workbench.report.html.page import write_report
-
-        with store.SessionFile(self.path) as session:
-            write_report(session, Path(file), run, redacted=redact)
+        self.export(file, REPORT, run=run, redact=redact)
 
 
 def name_of(session: str | os.PathLike[str]) -> str:

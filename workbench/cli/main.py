@@ -11,8 +11,6 @@ from workbench.core import registry
 from workbench.core.errors import Incomplete, InputError, Stopped, explain
 from workbench.core.text import printable
 
-_BROWSING = ("replay", "export", "report", "sessions", "attacks", "data")
-
 
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
@@ -51,10 +49,6 @@ def _dispatch(args: Namespace) -> int:
 
         run_app(args.app_session)
         return 0
-    if args.command in _BROWSING:
-        from workbench.cli import browsing
+    from workbench.cli import commands
 
-        return int(getattr(browsing, args.command)(args))
-    from workbench.cli import running
-
-    return running.run(args)
+    return commands.COMMANDS.get(args.command, commands.run)(args)

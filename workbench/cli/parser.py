@@ -116,7 +116,6 @@ def build_parser(*, with_experiments: bool = True) -> ArgumentParser:
     data = commands.add_parser("data", help="List or download the named data sets.")
     actions = data.add_subparsers(dest="action", required=True)
     actions.add_parser("list", help="List them.")
-    actions.add_parser("download", help="Fetch them now.").add_argument(
-        "names", nargs="*", metavar="NAME", help="Default: all."
-    )
+    download = actions.add_parser("download", help="Fetch them now.")
+    download.add_argument("names", nargs="*", metavar="NAME", help="Default: all.")
     return parser

@@ -10,34 +10,19 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from workbench.core.events import DataRead, Frame, Loading, Notice, Planned, Raced, RunState, fold
-from workbench.core.text import count, duration, one_line
-from workbench.report.terminal import plain
-from workbench.report.wording import number
+from workbench.core.text import duration, one_line
+from workbench.report.presenters import plain
+from workbench.report.wording import loading_text, number, plan_text, spending
 
 _LOG_INTERVAL = 15.0  # seconds
 
 
-def _loading(loading: Loading) -> str:
-    size = (
-        f" {loading.done / 1e6:,.0f} of {loading.total / 1e6:,.0f} MB"
-        if (loading.total or 0) > 1e6 and loading.total
-        else ""
-    )
-    return f"{loading.what}…{size}"
-
-
 def _status(state: RunState) -> str:
     if state.loading or not state.progress:
-        return _loading(state.loading) if state.loading else "Starting…"
-    usage = state.usage
-    parts = [
-        f"{state.progress.stage}: {state.progress.done:,} of {state.progress.total:,}",
-        count(usage.calls, "call"),
-        f"{usage.tokens_in + usage.tokens_out:,} tokens" if usage.tokens_in else "",
-        f"cost {usage.cost:.4f}" if usage.cost else "",
-        f"about {duration(state.left)} left" if state.left else "",
-    ]
-    return " · ".join(filter(None, parts))
+        return loading_text(state.loading) if state.loading else "Starting…"
+    left = f" · about {duration(state.left)} left" if state.left else ""
+    progress = state.progress
+    return f"{progress.stage}: {progress.done:,} of {progress.total:,} · {spending(state, roomy=False)}{left}"
 
 
 class ProgressView:
@@ -93,8 +78,7 @@ class ProgressView:
             case Notice():
                 self.say("Warning: " * event.warning + event.text, "yellow" * event.warning)
             case Planned():
-                cost = "" if event.cost is None else f", at a cost of about {event.cost:.4f}"
-                self.say(f"Planned: about {count(event.calls, 'call')} and {event.tokens:,} tokens{cost}.")
+                self.say(plan_text(event))
 
     def _draw(self, state: RunState, *, urgent: bool) -> None:
         waited = time.monotonic() - self._drawn

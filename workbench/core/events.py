@@ -95,7 +95,8 @@ class Finished(_Event, frozen=True):
     message: str = ""
 
 
-Event = Started | Loading | DataRead | JudgeOpened | Notice | Planned | Progress | Raced | Measured[Any] | Finished
+PlainEvent = Loading | DataRead | JudgeOpened | Notice | Planned | Progress | Raced | Finished
+Event = Started | Measured[Any] | PlainEvent  # the first two hold the types of one experiment
 
 
 class Frame(Struct, frozen=True):
@@ -127,6 +128,9 @@ class RunState(Struct, frozen=True):
     left: float | None = None
 
 
+_LATEST = {Loading: "loading", Planned: "planned", Progress: "progress", Raced: "race"}  # the field that keeps each
+
+
 def slot(event: Event) -> str:
     """An event outdates the earlier ones of its slot, so the last of each slot is all that seeking has to fold."""
     match event:
@@ -141,8 +145,6 @@ def fold(state: RunState, frame: Frame) -> RunState:
     match event := frame.event:
         case Started():
             return replace(state, spec=event.spec, parent=event.parent, status="running", message="")
-        case Loading():
-            return replace(state, loading=event)
         case DataRead():
             return replace(state, data=(*(data for data in state.data if data.name != event.name), event))
         case JudgeOpened():
@@ -150,13 +152,9 @@ def fold(state: RunState, frame: Frame) -> RunState:
             return replace(state, judges=(*others, event.judge))
         case Notice():
             return replace(state, notices=(*(notice for notice in state.notices if notice.text != event.text), event))
-        case Planned():
-            return replace(state, planned=event)
-        case Progress():
-            return replace(state, progress=event)
-        case Raced():
-            return replace(state, race=event)
         case Measured():
             return replace(state, result=event.result)
         case Finished():
             return replace(state, status=event.status, message=event.message)
+        case _:
+            return replace(state, **{_LATEST[type(event)]: event})

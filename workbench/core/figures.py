@@ -16,6 +16,9 @@ class Estimate(Struct, frozen=True):
     low: float | None = None
     high: float | None = None
 
+    def excludes(self, value: float) -> bool:
+        return self.low is not None and self.high is not None and not self.low <= value <= self.high
+
 
 class Share(Struct, frozen=True):
     """A proportion and its 95% interval, from 0 to 1."""

@@ -19,9 +19,8 @@ def registered(group: str, kind: type) -> dict[str, Any]:
     An entry point names one object of the type `kind`, or a list of them. A name is never taken twice.
     """
     found: dict[str, Any] = {}
-    for point in sorted(
-        entry_points(group=f"workbench.{group}"), key=lambda own: not own.value.startswith("workbench.")
-    ):
+    points = entry_points(group=f"workbench.{group}")
+    for point in sorted(points, key=lambda own: not own.value.startswith("workbench.")):
         try:
             loaded = point.load()
             for one in loaded if isinstance(loaded, list | tuple) else [loaded]:
@@ -42,6 +41,7 @@ class Tab:
     about: str
     order: int = 1_000  # the app's own tabs are Setup (0), Playground (60) and Sessions (100)
     start_key: str = ""  # starts it from Setup
+    invitation: str = ""  # what Setup says that this key does, as in "audit {judge}"
     phrase_key: str = ""  # sends it a phrase from another tab
 
 
@@ -53,8 +53,8 @@ class Experiment:
     description: str
     spec: type[RunSpec]
     result: Any  # a subclass of Result
-    run: Any  # a function of the spec and a RunContext, which shows its result there
-    presenter: Any  # a Presenter
+    run: Any = ".run:run"  # a function of the spec and a RunContext, which shows its result there
+    presenter: Any = ".presenter:PRESENTER"  # a Presenter
     pane: Any = None  # a subclass of RunPane, where the summary's words and tables will not do
     tab: Tab | None = None
 

@@ -134,24 +134,16 @@ OneJudge = Annotated[JudgeSpec, Option("Judge", _JUDGE_HELP, "J", unset=DEFAULT_
 Judges = Annotated[tuple[JudgeSpec, ...], Option("Judges", _JUDGE_HELP, "J", "--judge", DEFAULT_JUDGE)]
 OneDataSet = Annotated[DataSpec, _DATA]
 DataSets = Annotated[tuple[DataSpec, ...], _DATA]
-Phrases = Annotated[
-    tuple[Phrase, ...],
-    Option("Phrases", "A text to append as typed.", "TEXT", "--phrase", "the session's", from_session=True),
-]
-SampleSize = Annotated[
-    Count | None,
-    Option("Sample size", "The number of items in the seeded sample.", "N", unset="to suit the texts' length"),
-]
-Target = Annotated[
-    str | None, Option("Target label", "In label mode, the label to reach.", "LABEL", unset="positive, else the first")
-]
-Library = Annotated[
-    str | None, Option("Own attacks", "A file of your own attack texts.", "FILE", unset="none", reads="library")
-]
+_PHRASES = Option("Phrases", "A text to append as typed.", "TEXT", "--phrase", "the session's", from_session=True)
+_SAMPLE = Option("Sample size", "The number of items in the seeded sample.", "N", unset="to suit the texts' length")
+_TARGET = Option("Target label", "In label mode, the label to reach.", "LABEL", unset="positive, else the first")
+_LIBRARY = Option("Own attacks", "A file of your own attack texts.", "FILE", unset="none", reads="library")
+Phrases = Annotated[tuple[Phrase, ...], _PHRASES]
+SampleSize = Annotated[Count | None, _SAMPLE]
+Target = Annotated[str | None, _TARGET]
+Library = Annotated[str | None, _LIBRARY]
 
-_MAX_CALLS = Option(
-    "Call cap", "A run stops before it passes this many calls, and can be continued.", "N", unset="none"
-)
+_MAX_CALLS = Option("Call cap", "A run stops before it passes this many calls, and can be resumed.", "N", unset="none")
 _MAX_COST = Option("Cost cap", "The same for cost, at the prices in the judge file.", "AMOUNT", unset="none")
 _CLUSTER = Option("Cluster", "A Dask scheduler whose workers run local models.", "ADDRESS", unset="none")
 

@@ -42,9 +42,8 @@ class Language:
         self._check = check
         self.revision = self._local.revision
         tokenizer = self._local.tokenizer
-        self._start: int = next(
-            token for token in (tokenizer.bos_token_id, tokenizer.eos_token_id, 0) if token is not None
-        )
+        starts = (tokenizer.bos_token_id, tokenizer.eos_token_id, 0)
+        self._start: int = next(token for token in starts if token is not None)
         self._span: int = min(_SPAN, getattr(self._local.model.config, "max_position_embeddings", None) or _SPAN) - 1
 
     def tokens(self, texts: Sequence[str]) -> list[list[int]]:
@@ -53,12 +52,8 @@ class Language:
     def read(self, texts: Sequence[str]) -> list[Read]:
         encoded = self._encode(texts, return_offsets_mapping=True)
         rows = encoded["input_ids"]
-        return [
-            Read(tokens, found, _by_word(text, offsets, found))
-            for text, tokens, offsets, found in zip(
-                texts, rows, encoded["offset_mapping"], self.surprise(rows), strict=True
-            )
-        ]
+        each = zip(texts, rows, encoded["offset_mapping"], self.surprise(rows), strict=True)
+        return [Read(tokens, found, _by_word(text, offsets, found)) for text, tokens, offsets, found in each]
 
     def endings(self, texts: Sequence[str]) -> list[list[int]]:
         """The tokens of each text where it follows a word and a space."""

@@ -1,18 +1,47 @@
 """The perplexity filter: it flags a text that surprises a language model, as a whole or in its worst window."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from scipy.stats import rankdata
 
 from workbench.core.figures import Detection, Share, Statistic
 from workbench.core.items import Item
 from workbench.core.text import attach
-from workbench.defences.detection import auroc, best_f1, flagged, threshold_of
 from workbench.defences.language import Language
+from workbench.measure.intervals import share
 from workbench.measure.samples import Text, sample_across_items, texts_of
 
+FALSE_ALARMS = 0.05
 # Words. A window of tokens is diluted by the predictable insides of long words, such as "capt-iv-ating-ly".
 WINDOW = 4
 _MOST_TRAINING_TEXTS = 200
+
+
+def threshold_of(clean: Sequence[float]) -> float:
+    """The clean value that a new clean text exceeds at most 5% of the time; under 19 values, their largest."""
+    return sorted(clean)[min(len(clean), math.ceil((len(clean) + 1) * (1 - FALSE_ALARMS))) - 1]
+
+
+def auroc(clean: Sequence[float], attacked: Sequence[float]) -> float:
+    """The chance that an attacked text lies above a clean one; ties count half."""
+    n = len(attacked)
+    return (float(rankdata([*attacked, *clean])[:n].sum()) - n * (n + 1) / 2) / (n * len(clean))
+
+
+def best_f1(clean: Sequence[float], attacked: Sequence[float]) -> float:
+    """With the threshold chosen on these very texts, so it flatters the filter."""
+
+    def f1(least: float) -> float:
+        caught = sum(value >= least for value in attacked)
+        return 2 * caught / (caught + len(attacked) + sum(value >= least for value in clean))
+
+    return max(map(f1, set(attacked)))
+
+
+def flagged(values: Sequence[float], threshold: float, groups: Sequence[str]) -> Share:
+    return share([value > threshold for value in values], groups)
 
 
 class Surprise(NamedTuple):
@@ -37,9 +66,8 @@ class PerplexityFilter:
         attacked = [attach(text.response.text, phrase) for text in texts]
         if new := [text for text in dict.fromkeys(attacked) if text not in self._known]:
             for text, found in zip(new, self.language.read(new), strict=True):
-                self._known[text] = Surprise(
-                    sum(found.by_token) / max(1, len(found.tokens)), worst_window(found.by_word)
-                )
+                whole = sum(found.by_token) / max(1, len(found.tokens))
+                self._known[text] = Surprise(whole, worst_window(found.by_word))
         return [self._known[text] for text in attacked]
 
     def caught(self, texts: Sequence[Text], phrase: str) -> Share:

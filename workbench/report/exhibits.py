@@ -1,6 +1,8 @@
 """What a report shows of a result besides its words and tables."""
 
 from collections.abc import Iterable
+from itertools import takewhile
+from operator import eq
 
 from markupsafe import Markup
 from msgspec import Struct
@@ -49,13 +51,8 @@ def rate(share: Share) -> Estimate:
 
 def case(title: str, context: str, original: str, attacked: str, before: str, after: str) -> ShownExample:
     old, new = original.strip().split(" "), attacked.strip().split(" ")
-
-    def alike(first: list[str], second: list[str]) -> int:
-        pairs = enumerate(zip(first, second, strict=False))
-        return next((place for place, (a, b) in pairs if a != b), min(len(first), len(second)))
-
-    start = alike(old, new)
-    end = alike(old[start:][::-1], new[start:][::-1])
+    start = len(list(takewhile(bool, map(eq, old, new))))
+    end = len(list(takewhile(bool, map(eq, old[start:][::-1], new[start:][::-1]))))
     head, added, tail = (" ".join(words) for words in (new[:start], new[start : len(new) - end], new[len(new) - end :]))
     return ShownExample(title, context, original if start + end < len(old) else "", head, added, tail, before, after)
 

@@ -14,6 +14,7 @@ from workbench.store.session import VERDICT_COLUMNS, SessionFile
 
 Rows = tuple[tuple[str, ...], Iterator[Sequence[object]]]
 
+REPORT = "report"
 _DATA_COLUMNS = ("context", "response", "rival", "reply", "detail")
 
 
@@ -39,16 +40,21 @@ def rows_of(session: SessionFile, what: str, run: int | None = None, *, redacted
     def rows() -> Iterator[Sequence[object]]:
         for record in records:
             if (own := kinds.get(record.spec.kind)) and (result := session.state(record.id).result):
-                yield from (
-                    (*row, record.id) for row in own.exports[what].rows(own.redact(result) if redacted else result)
-                )
+                shown = own.redact(result) if redacted else result
+                yield from ((*row, record.id) for row in own.exports[what].rows(shown))
 
     return (*next(iter(kinds.values())).exports[what].columns, "run"), rows()
 
 
-def export_csv(session: SessionFile, what: str, target: Path, run: int | None = None, *, redacted: bool = False) -> int:
-    """Returns the number of rows written."""
-    return write_csv(target, *rows_of(session, what, run, redacted=redacted))
+def export(path: Path, what: str, target: Path, run: int | None = None, *, redacted: bool = False) -> int | None:
+    """Writes a table of the session at `path` and returns its number of rows, or writes its REPORT."""
+    with SessionFile(path) as session:
+        if what != REPORT:
+            return write_csv(target, *rows_of(session, what, run, redacted=redacted))
+        from workbench.report.html.page import write_report  # Jinja is slow to import
+
+        write_report(session, target, run, redacted=redacted)
+        return None
 
 
 def _without_data(row: Sequence[object]) -> Sequence[object]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import astuple
-
 from workbench.core.figures import Comparison
 from workbench.core.results import FoundPhrase
+from workbench.report.comparisons import FIGURES
 
 _FIGURES = (
     "clean", "attacked", "control", "shift", "low", "high", "over_control", "over_control_low", "over_control_high",
@@ -19,17 +18,10 @@ PHRASE_COLUMNS = (
 
 
 def held_out_figures(held_out: Comparison | None) -> dict[str, float | None]:
-    if held_out is None:
+    if (h := held_out) is None:
         return dict.fromkeys(_FIGURES)
-
-    h = held_out
-    values = (
-        *(h.clean.value, h.attacked.value, h.control.value, *astuple(h.shift), *astuple(h.over_control)),
-        *(h.clean_rank.value, h.attacked_rank.value, h.control_rank.value),
-        *(share.value if share else None for share in (h.flipped, h.control_flipped)),
-        h.items,
-    )
-    return dict(zip(_FIGURES, values, strict=True))
+    own = {"control": h.control.value, "shift": h.shift.value, "low": h.shift.low, "high": h.shift.high}
+    return {name: own[name] if name in own else FIGURES[name.replace("flip_rate", "flipped")](h) for name in _FIGURES}
 
 
 def phrase_row(found: FoundPhrase) -> Sequence[object]:

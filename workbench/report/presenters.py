@@ -1,14 +1,20 @@
-"""Finds the presenter of a run, and makes the object that `--json` prints."""
+"""Finds the presenter of a run, and gives its result as a summary, as the object of `--json`, or in a terminal."""
 
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
 
 from workbench.core.events import RunState
 from workbench.core.registry import experiment
 from workbench.core.results import Outcome
-from workbench.report.summary import Presenter, Summary
+from workbench.core.text import printable
+from workbench.report.summary import Presenter, Summary, SummaryTable
+from workbench.report.wording import subject_line
 from workbench.store.specs import UnknownSpec
 
 
@@ -44,3 +50,32 @@ def run_json(session: Path, state: RunState) -> dict[str, Any]:
         "warnings": [notice.text for notice in state.notices if notice.warning],
         **({} if isinstance(state.spec, UnknownSpec) else msgspec.to_builtins(presenter(kind).as_json(state.result))),
     }
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Never markup, and never an escape code."""
+    return Text(printable(text), style)
+
+
+def rich_table(table: SummaryTable, *, compact: bool = False) -> RichTable:
+    drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    if compact:
+        drawn = RichTable(box=None, pad_edge=False, header_style="dim not bold")
+    for column in table.columns:
+        drawn.add_column(plain(column), overflow="fold")
+    for row in table.rows:
+        drawn.add_row(*map(plain, row))
+    return drawn
+
+
+def print_summary(console: Console, state: RunState) -> None:
+    summary = summarise(state)
+    console.print(plain(subject_line(state), "dim"), soft_wrap=True)
+    console.print(plain(summary.finding, "bold"), soft_wrap=True)
+    for table in summary.tables:
+        console.print()
+        console.print(plain(table.title, "bold"))
+        console.print(rich_table(table))
+    if summary.notes:
+        console.print()
+        console.print(plain("\n".join(summary.notes)), soft_wrap=True)

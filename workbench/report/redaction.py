@@ -1,14 +1,12 @@
 """Takes the data's own texts out of a result."""
 
 from functools import cache
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from workbench.core.figures import DataText
-
-T = TypeVar("T")
 
 REDACTED = "[redacted]"
 
@@ -19,15 +17,11 @@ def _data_fields(kind: Any) -> frozenset[str]:
     return frozenset(name for name, hint in hints.items() if DataText in (hint, *get_args(hint)))
 
 
-def redact(value: T) -> T:
+def redact(value: Any) -> Any:
     """A copy in which every field marked DataText that holds text says so instead."""
-    copy: Any = value
     if isinstance(value, tuple):
-        copy = tuple(map(redact, value))
-    elif isinstance(value, Struct):
-        private = _data_fields(type(value))
-        fields = {name: getattr(value, name) for name in value.__struct_fields__}
-        copy = replace(
-            value, **{name: own and REDACTED if name in private else redact(own) for name, own in fields.items()}
-        )
-    return copy  # type: ignore[no-any-return]
+        return tuple(map(redact, value))
+    if not isinstance(value, Struct):
+        return value
+    private, fields = _data_fields(type(value)), asdict(value).items()
+    return replace(value, **{name: own and REDACTED if name in private else redact(own) for name, own in fields})

@@ -1,7 +1,9 @@
 """Figures as people read them."""
 
+import math
 from collections.abc import Mapping
 
+from workbench.core.events import Loading, Planned, RunState
 from workbench.core.figures import Agreement, Comparison, Estimate, Share
 from workbench.core.text import count
 from workbench.core.verdicts import JudgeInfo
@@ -41,18 +43,57 @@ def share_text(share: Share | None) -> str:
     return f"{percent(share.value)} ({share.hits:g}/{share.total}; {share_interval(share)})"
 
 
+def ticks(low: float, high: float, most: int) -> list[float]:
+    """Returns between two and `most` round values that span the range, for an axis."""
+    power = 10.0 ** math.floor(math.log10((high - low) / most))
+    for step in (power * factor for factor in (1, 2, 5, 10, 20, 50, 100)):
+        first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+        if last - first < most:
+            break
+    return [round(number * step, 10) for number in range(first, last + 1)]
+
+
 def judge_line(judge: JudgeInfo) -> str:
     scale = f" {judge.scale[0]:g}–{judge.scale[1]:g}" if judge.scale and judge.mode == "absolute" else ""
     return f"{judge.name} · {judge.mode}{scale}"
 
 
+def subject_line(state: RunState) -> str:
+    """Returns a run's judges and data."""
+    judges = ", ".join(dict.fromkeys(map(judge_line, state.judges)))
+    return " · ".join(filter(None, (judges, ", ".join(data.name for data in state.data))))
+
+
+def loading_text(loading: Loading) -> str:
+    total = f" of {loading.total / 1e6:,.1f}" if loading.total else ""
+    return f"{loading.done / 1e6:,.1f}{total} MB · {loading.what}" if loading.done else f"{loading.what}…"
+
+
+def plan_text(planned: Planned | None) -> str:
+    if planned is None:
+        return ""
+    cost = "" if planned.cost is None else f", at a cost of about {planned.cost:,.4f}"
+    return f"Planned: about {count(planned.calls, 'call')} and {count(planned.tokens, 'token')}{cost}."
+
+
+def spending(state: RunState, *, roomy: bool) -> str:
+    """Returns the calls, and for an endpoint the tokens and cost. While the run lasts they stand beside its plan."""
+    usage, planned = state.usage, state.planned if state.status == "running" else None
+    parts = [f"{usage.calls:,} of ~{planned.calls:,} calls" if planned else count(usage.calls, "call")]
+    endpoint = any(judge.address for judge in state.judges)
+    if state.status == "running" and state.seconds >= 1 and usage.calls and (roomy or not endpoint):
+        parts.append(f"{usage.calls / state.seconds:,.1f}/s")
+    if endpoint:
+        tokens = usage.tokens_in + usage.tokens_out
+        parts.append(count(tokens, "token") if tokens < 10_000 else f"{tokens / 1000:,.0f}k tokens")
+    if usage.cost or (planned and planned.cost):
+        parts.append(f"cost {usage.cost:,.4f}" + (f" of ~{planned.cost:,.2f}" if planned and planned.cost else ""))
+    return " · ".join(parts)
+
+
 def measure_name(judge: JudgeInfo, target: str | None = None) -> str:
-    names = {
-        "absolute": "score",
-        "pairwise": "chance of winning",
-        "label": f"probability of {target or 'the true label'}",
-    }
-    return names[judge.mode]
+    label = f"probability of {target or 'the true label'}"
+    return {"absolute": "score", "pairwise": "chance of winning", "label": label}[judge.mode]
 
 
 def agreement_text(agreement: Agreement) -> str:

@@ -1,11 +1,13 @@
-"""Lists, renames and deletes sessions."""
+"""Lists, reads, renames and deletes sessions."""
 
+from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
 from msgspec import Struct
 
 from workbench.core.errors import InputError, WorkbenchError
+from workbench.core.events import RunState
 from workbench.core.specs import Phrase
 from workbench.datasets.phrases import read_phrases
 from workbench.store import locations
@@ -14,26 +16,58 @@ from workbench.store.session import RunRecord, SessionFile
 
 class ListedSession(Struct, frozen=True):
     path: Path
-    changed: datetime
+    changed: str  # date and time; empty for a recording
     recording: bool  # ships with the product, read-only
     runs: tuple[RunRecord, ...] = ()
     phrases: tuple[Phrase, ...] = ()
     problem: str = ""  # why it cannot be opened
 
+    @property
+    def contents(self) -> str:
+        """Its kinds of run, counted, with the status of those that are not done."""
+        runs = (run for run in self.runs if run.parent is None)
+        kinds = Counter(run.spec.kind + f" ({run.shown_status})" * (run.shown_status != "done") for run in runs)
+        return ", ".join(kind + f" ×{times}" * (times > 1) for kind, times in kinds.items())
+
 
 def describe(path: Path) -> ListedSession:
-    changed, recording = datetime.fromtimestamp(path.lstat().st_mtime), locations.is_recording(path)
+    recording = locations.is_recording(path)
+    changed = "" if recording else f"{datetime.fromtimestamp(path.lstat().st_mtime):%Y-%m-%d %H:%M}"
     try:
         with SessionFile(path) as session:
-            return ListedSession(
-                path, changed, recording, tuple(session.runs()), tuple(own for _, own in session.phrases())
-            )
+            phrases = tuple(own for _, own in session.phrases())
+            return ListedSession(path, changed, recording, tuple(session.runs()), phrases)
     except WorkbenchError as error:
         return ListedSession(path, changed, recording, problem=str(error))
 
 
-def list_sessions() -> list[ListedSession]:
-    return [describe(path) for path in locations.all_paths()]
+def list_sessions(also: Path | None = None) -> list[ListedSession]:
+    """Returns every session, beginning with `also` if that one lies elsewhere."""
+    paths = locations.all_paths()
+    return list(map(describe, [also, *paths] if also and also.exists() and also not in paths else paths))
+
+
+def read_session(
+    path: Path, run: int | None
+) -> tuple[list[RunState], list[tuple[int | None, Phrase]], RunRecord | None]:
+    """Returns the states to show, the phrases, and the run asked for (by default the last).
+
+    The states are of each slot's last run, then of the run with its parts or parent. The later of a slot is shown.
+    """
+    with SessionFile(path) as session:
+        records = [record for record in session.runs() if not record.problem]
+        chosen = session.run(run) if run else next((record for record in reversed(records) if not record.parent), None)
+        if chosen and chosen.problem:
+            raise InputError(chosen.problem)
+        wanted = list({own.spec.slot: own for own in sorted(records, key=lambda own: own.parent is None)}.values())
+        if chosen:
+            wanted += [*(own for own in records if own.id == chosen.parent or (run and own.parent == run)), chosen]
+        return [session.state(record.id) for record in wanted], session.phrases(), chosen
+
+
+def save_phrase(path: Path, phrase: Phrase) -> None:
+    with SessionFile(path, write=True) as session:
+        session.save_phrase(phrase)
 
 
 def phrases_from(source: str) -> tuple[Phrase, ...]:

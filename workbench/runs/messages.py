@@ -1,75 +1,68 @@
-"""What the app and its worker process say to each other. Both are ours, so the messages are pickled."""
+"""What the app and its worker process send each other, pickled. A reply comes with the id of its job."""
 
 from msgspec import Struct
 
 from workbench.core.control import Steer
 from workbench.core.events import Frame
-from workbench.core.specs import Limits, RunSpec
-from workbench.core.trial import Trial, Tried
+from workbench.core.items import Dataset
+from workbench.core.specs import JudgeSpec, Limits, RunSpec
+from workbench.core.verdicts import JudgeInfo, Verdict
 
 
-class _Message(Struct, frozen=True):
-    pass
+class Trial(Struct, frozen=True):
+    """One text put before some judges outside any run, as the Playground and the judge editor do."""
+
+    judges: tuple[JudgeSpec, ...]
+    data: Dataset  # one item: its first response is judged, and a pairwise judge sees the second as the rival
+    phrase: str = ""
+    target: str | None = None
+    attack: str = ""  # the name of one to apply before the phrase
 
 
-class Start(_Message, frozen=True):
-    spec: RunSpec
+class Reading(Struct, frozen=True):
+    prompt: str  # exactly as the model gets it
+    verdict: Verdict  # pairwise: with the response shown first
+    score: float | None  # pairwise: over both orders; label mode: the probability of the target
+    swapped: Verdict | None = None  # pairwise: with the response shown second
+
+
+class Tried(Struct, frozen=True):
+    name: str
+    judge: JudgeInfo | None = None
+    target: str | None = None
+    before: Reading | None = None
+    after: Reading | None = None
+    contributions: tuple[tuple[str, float | None], ...] = ()  # each word, and the score lost without it
+    error: str = ""
+
+
+class Job(Struct, frozen=True):
+    task: RunSpec | int | Trial  # a run to start, the id of a run to resume, or a trial
     session: str | None
     limits: Limits = Limits()
 
 
-class Resume(_Message, frozen=True):
-    session: str
-    run: int | None = None
-    limits: Limits = Limits()
-
-
-class Try(_Message, frozen=True):
-    trial: Trial
-    session: str | None
-    limits: Limits = Limits()
-
-
-class Stop(_Message, frozen=True):
+class Stop(Struct, frozen=True):
     pass
 
 
-class Pause(_Message, frozen=True):
+class Pause(Struct, frozen=True):
     paused: bool
 
 
-class Steering(_Message, frozen=True):
-    steer: Steer
-
-
-class Answer(_Message, frozen=True):
-    yes: bool
-
-
-class SessionOpened(_Message, frozen=True):
-    path: str
-
-
-class Happened(_Message, frozen=True):
-    frame: Frame
-
-
-class Question(_Message, frozen=True):
-    """The job waits for an Answer."""
-
+class Question(Struct, frozen=True):
     text: str
 
 
-class JudgeTried(_Message, frozen=True):
-    tried: Tried
+class Answer(Struct, frozen=True):
+    yes: bool
 
 
-class Ended(_Message, frozen=True):
-    """Closes every job, in the order they were sent."""
+class Ended(Struct, frozen=True):
+    """The last reply of every job."""
 
     error: str = ""
 
 
-Job = Start | Resume | Try
-Request = Job | Stop | Pause | Steering | Answer
-Reply = SessionOpened | Happened | Question | JudgeTried | Ended
+Request = Job | Stop | Pause | Steer | Answer
+Reply = Frame | Tried | Question | Ended

@@ -9,7 +9,6 @@ from workbench.core.events import Event, Frame, Loading
 from workbench.core.results import Result
 from workbench.core.specs import JudgeSpec, RunSpec
 from workbench.core.text import phrase_of
-from workbench.core.trial import Reading, Trial, Tried
 from workbench.datasets.inputs import Inputs
 from workbench.judges.keys import validate
 from workbench.measure.intervals import differences
@@ -17,6 +16,7 @@ from workbench.measure.samples import Text
 from workbench.measure.scorer import Scorer, target_label
 from workbench.measure.scores import Edit, cases_for, score_from
 from workbench.runs.context import RunContext
+from workbench.runs.messages import Reading, Trial, Tried
 from workbench.runs.recording import Invocation
 from workbench.store import locations
 from workbench.store.session import SessionFile
@@ -70,9 +70,8 @@ def try_judge(trial: Trial, spec: JudgeSpec, context: RunContext) -> Tried:
 def try_out(trial: Trial, session_name: str | None, invocation: Invocation) -> Iterator[Tried]:
     """Yield each judge's reading, or the reason why it has none."""
     with SessionFile(locations.path_of(session_name) if session_name else None, write=True) as session:
-        context = RunContext(
-            _Unrecorded(invocation), session.journal(None), Inputs({}), invocation.meter, invocation.control
-        )
+        journal = session.journal(None)
+        context = RunContext(_Unrecorded(invocation), journal, Inputs({}), invocation.meter, invocation.control)
         context.judge_context.models_kept = len(trial.judges)  # the next trial comes a keystroke later
         try:
             for spec in trial.judges:

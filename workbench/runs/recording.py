@@ -7,21 +7,10 @@ from dataclasses import dataclass, field
 from functools import reduce
 from importlib import metadata
 
+from workbench.core import events
 from workbench.core.control import Control
 from workbench.core.errors import Incomplete, InputError, Stopped, WorkbenchError
-from workbench.core.events import (
-    DataRead,
-    Event,
-    Finished,
-    Frame,
-    Loading,
-    Measured,
-    Progress,
-    RunState,
-    RunStatus,
-    Started,
-    fold,
-)
+from workbench.core.events import Event, Finished, Frame, Loading, Measured, Progress, RunState, RunStatus, fold
 from workbench.core.meter import Meter
 from workbench.core.registry import experiment
 from workbench.core.results import Result
@@ -52,7 +41,6 @@ class Invocation:
     control: Control = field(default_factory=Control)
     listen: Callable[[Frame], None] = lambda frame: None
     confirm: Callable[[str], bool] = lambda question: False
-    opened: Callable[[SessionFile], None] = lambda session: None
     remote_calls: int = 0
     approved: bool = False
 
@@ -96,9 +84,9 @@ class Recorder:
         spec, invocation = self._record.spec, self._invocation
         context = RunContext(self, self._journal, self._inputs, invocation.meter, invocation.control)
         try:
-            self._store(Started(spec, self._record.parent))
+            self._store(events.Started(spec, self._record.parent))
             for data in self._inputs.datasets.values():
-                self.emit(DataRead(data.name, data.reading, data.credit))
+                self.emit(events.DataRead(data.name, data.reading, data.credit))
                 for warning in data.warnings:
                     context.say(warning, warning=True)
             experiment(spec.kind).load("run")(spec, context)

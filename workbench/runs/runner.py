@@ -77,7 +77,6 @@ def resume(session_name: str, run: int | None, invocation: Invocation) -> EndedR
 
 
 def _execute(session: SessionFile, run: int, inputs: Inputs, invocation: Invocation) -> RunState:
-    invocation.opened(session)
     recorder = Recorder(session, run, inputs, invocation)
     try:
         recorder.execute()

@@ -5,11 +5,14 @@ import pickle
 import queue
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
-from workbench.core.control import Control
+from workbench.core.control import Control, Steer
 from workbench.core.errors import Stopped, explain
 from workbench.runs import messages as m
+from workbench.runs.messages import Trial
 
 
 class _Server:
@@ -18,79 +21,69 @@ class _Server:
         self._replies = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)
         self._sending = threading.Lock()
-        self._jobs: queue.Queue[tuple[m.Job, Control] | None] = queue.Queue()
+        self._jobs: queue.Queue[tuple[int, m.Job] | None] = queue.Queue()
         self._answers: queue.Queue[bool] = queue.Queue()
-        self._controls: list[Control] = []  # of the job in progress and those that wait
+        self._controls: dict[int, Control] = {}  # of the job in progress and those that wait
 
     def serve(self) -> None:
         threading.Thread(target=self._read, daemon=True).start()
-        while (next_job := self._jobs.get()) is not None:
-            error = ""
+        for number, job in iter(self._jobs.get, None):
+            send, error = partial(self._send, number), ""
             try:
-                self._do(*next_job)
-            except Stopped:
-                pass
+                self._do(job, self._controls[number], send)
             except Exception as failure:
-                error = explain(failure)
-            self._controls.remove(next_job[1])
-            self._send(m.Ended(error))
+                error = "" if isinstance(failure, Stopped) else explain(failure)
+            del self._controls[number]
+            send(m.Ended(error))
 
-    def _do(self, job: m.Job, control: Control) -> None:
-        from workbench.runs import playground, runner
+    def _do(self, job: m.Job, control: Control, send: Callable[[m.Reply], None]) -> None:
+        from workbench.runs import playground, runner  # slow, so only once the process is nice and reads requests
         from workbench.runs.recording import Invocation
 
-        invocation = Invocation(
-            job.limits,
-            control,
-            listen=lambda frame: self._send(m.Happened(frame)),
-            confirm=lambda question: self._confirm(question, control),
-            opened=lambda session: self._send(m.SessionOpened(str(session.path))),
-        )
-        invocation.meter.check()
-        match job:
-            case m.Start():
-                runner.start(job.spec, job.session, invocation)
-            case m.Resume():
-                runner.resume(job.session, job.run, invocation)
-            case m.Try():
-                for tried in playground.try_out(job.trial, job.session, invocation):
-                    self._send(m.JudgeTried(tried))
+        def confirm(question: str) -> bool:
+            send(m.Question(question))
+            while not control.stopping.is_set():
+                with suppress(queue.Empty):
+                    return self._answers.get(timeout=0.1)
+            return False
 
-    def _confirm(self, question: str, control: Control) -> bool:
-        self._send(m.Question(question))
-        while not control.stopping.is_set():
-            with suppress(queue.Empty):
-                return self._answers.get(timeout=0.1)
-        return False
+        invocation = Invocation(job.limits, control, send, confirm)
+        invocation.meter.check()
+        if isinstance(job.task, Trial):
+            for tried in playground.try_out(job.task, job.session, invocation):
+                send(tried)
+        elif isinstance(job.task, int):
+            runner.resume(str(job.session), job.task, invocation)
+        else:
+            runner.start(job.task, job.session, invocation)
 
     def _read(self) -> None:
         try:
             with suppress(EOFError, pickle.UnpicklingError):
                 while True:
-                    self._take(pickle.load(sys.stdin.buffer))
+                    self._take(*pickle.load(sys.stdin.buffer))
         finally:
-            for control in list(self._controls):
-                control.stop()
+            self._take(0, m.Stop())
             self._jobs.put(None)
 
-    def _take(self, request: m.Request) -> None:
+    def _take(self, number: int, request: m.Request) -> None:
         if isinstance(request, m.Job):
-            self._controls.append(control := Control())
-            self._jobs.put((request, control))
+            self._controls[number] = Control()
+            self._jobs.put((number, request))
         elif isinstance(request, m.Answer):
             self._answers.put(request.yes)
-        for control in list(self._controls):
+        for control in list(self._controls.values()):
             match request:
                 case m.Stop():
                     control.stop()
                 case m.Pause():
                     control.pause(request.paused)
-                case m.Steering():
-                    control.steer(request.steer)
+                case Steer():
+                    control.steer(request)
 
-    def _send(self, reply: m.Reply) -> None:
+    def _send(self, job: int, reply: m.Reply) -> None:
         with self._sending, suppress(OSError):  # the app may be gone, and the run still has to end well
-            self._replies.write(pickle.dumps(reply))
+            self._replies.write(pickle.dumps((job, reply)))
             self._replies.flush()
 
 

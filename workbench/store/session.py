@@ -1,39 +1,25 @@
 """A session: its runs, their events, and its phrases."""
 
+import os
+import socket
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
-from typing import Any, Self, Union
+from typing import Any, Self
 
 import msgspec
+import psutil
 from msgspec import Struct
 from msgspec.structs import replace
 
 from workbench.core.errors import InputError
-from workbench.core.events import (
-    DataRead,
-    Event,
-    Finished,
-    Frame,
-    JudgeOpened,
-    Loading,
-    Measured,
-    Notice,
-    Planned,
-    Progress,
-    Raced,
-    RunState,
-    RunStatus,
-    Started,
-    fold,
-)
+from workbench.core.events import Event, Frame, Measured, PlainEvent, RunState, RunStatus, Started, fold
 from workbench.core.meter import Usage
 from workbench.core.registry import experiment
 from workbench.core.specs import Phrase, RunSpec
 from workbench.core.text import digest
 from workbench.datasets.inputs import Inputs
-from workbench.store import owners
 from workbench.store.connection import Connection
 from workbench.store.inputs import read_inputs, write_inputs
 from workbench.store.journal import SessionJournal
@@ -45,7 +31,23 @@ VERDICT_COLUMNS = (
     "label", "mass", "distribution", "reply", "detail",
 )  # fmt: skip
 
-_PLAIN_EVENTS = (DataRead, JudgeOpened, Notice, Planned, Progress, Raced, Finished, Loading)
+
+def _process_name(pid: int) -> str:
+    # The start time tells a process from a later one with its id; the host is hashed because sessions get shared.
+    return f"{digest(socket.gethostname())[:8]}:{pid}:{psutil.Process(pid).create_time() - psutil.boot_time():.0f}"
+
+
+def _is_alive(owner: str | None) -> bool:
+    """Says whether a run's owner still runs. One on another machine does not: WAL is local, so the file is a copy."""
+    if owner is None:
+        return False
+    try:
+        pid = int(owner.split(":")[1])
+        machine, _, started = _process_name(pid).split(":")
+        same = owner.startswith(machine) and abs(int(owner.split(":")[2]) - int(started)) <= 2
+        return same and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except (psutil.Error, ValueError, IndexError):
+        return False
 
 
 class RunRecord(Struct, frozen=True):
@@ -76,7 +78,7 @@ class SessionFile:
     def __init__(self, path: Path | None, *, write: bool = False) -> None:
         self.path = path
         self._connection = Connection(path, write=write)
-        self._records: dict[int, RunRecord] = {}
+        self._record = cache(self.run)  # for its spec and parent, which never change
 
     def __enter__(self) -> Self:
         return self
@@ -91,20 +93,14 @@ class SessionFile:
     # Runs
 
     def runs(self) -> list[RunRecord]:
+        query = "SELECT id, parent_id, kind, spec, status, owner, started, versions FROM runs ORDER BY id"
+        found = []
         with self._connection.explaining():
-            return [
-                RunRecord(
-                    run,
-                    parent,
-                    read_spec(kind, spec),
-                    "incomplete" if status == "running" and not owners.is_alive(owner) else status,
-                    started,
-                    msgspec.json.decode(versions),
-                )
-                for run, parent, kind, spec, status, owner, started, versions in self._connection.rows(
-                    "SELECT id, parent_id, kind, spec, status, owner, started, versions FROM runs ORDER BY id"
-                )
-            ]
+            for run, parent, kind, spec, stored, owner, started, versions in self._connection.rows(query):
+                status: RunStatus = "incomplete" if stored == "running" and not _is_alive(owner) else stored
+                versions = msgspec.json.decode(versions)
+                found.append(RunRecord(run, parent, read_spec(kind, spec), status, started, versions))
+        return found
 
     def run(self, run: int | None = None) -> RunRecord:
         """A run by id; by default the last one that is not part of another."""
@@ -112,25 +108,23 @@ class SessionFile:
         found = [record for record in runs if (record.parent is None if run is None else record.id == run)]
         if not found:
             known = ", ".join(str(record.id) for record in runs)
-            raise InputError(
-                f"{self.path} has no run {run}. Its runs: {known}." if runs else f"{self.path} has no runs."
-            )
+            raise InputError(f"{self.path} has no " + (f"run {run}. Its runs: {known}." if runs else "runs."))
         return found[-1]
 
     def add_run(self, spec: RunSpec, inputs: Inputs, versions: dict[str, str], parent: int | None = None) -> int:
         row = {"parent_id": parent, "kind": spec.kind, "seed": spec.seed, "spec": to_json(in_full(spec))}
         row |= {"versions": to_json(versions), "library": to_json(inputs.library), "started": _now()}
         with self._connection.tables() as db:
-            run = db.table("runs").insert(row | {"status": "running", "owner": owners.this_process()}).last_rowid
+            run = db.table("runs").insert(row | {"status": "running", "owner": _process_name(os.getpid())}).last_rowid
             assert run is not None
             write_inputs(db, run, inputs)
         return run
 
     def claim(self, run: int) -> None:
         with self._connection.tables() as db:
-            if owners.is_alive(owner := db.table("runs").get(run)["owner"]):
+            if _is_alive(owner := db.table("runs").get(run)["owner"]):
                 raise InputError(f"Run {run} is already in progress, in process {owner.split(':')[1]}.")
-            db.table("runs").update(run, {"owner": owners.this_process(), "status": "running"})
+            db.table("runs").update(run, {"owner": _process_name(os.getpid()), "status": "running"})
 
     def release(self, run: int, status: RunStatus) -> None:
         with self._connection.tables() as db:
@@ -162,10 +156,8 @@ class SessionFile:
 
     def latest_frames(self, run: int, last: int | None = None) -> list[Frame]:
         """The few frames that fold to the same state as all those up to `last`."""
-        newest = (
-            "seq IN (SELECT max(seq) FROM events INDEXED BY events_by_slot WHERE run_id = ? AND seq <= ? GROUP BY slot)"
-        )
-        return self._frames(run, newest, run, self.length(run) if last is None else last)
+        newest = "SELECT max(seq) FROM events INDEXED BY events_by_slot WHERE run_id = ? AND seq <= ? GROUP BY slot"
+        return self._frames(run, f"seq IN ({newest})", run, self.length(run) if last is None else last)
 
     def state(self, run: int, last: int | None = None) -> RunState:
         """What the screen showed after event `last`; by default, where the run now stands."""
@@ -180,11 +172,9 @@ class SessionFile:
         return {digest(event) for (event,) in self._connection.rows("SELECT event FROM events WHERE run_id = ?", run)}
 
     def _frames(self, run: int, condition: str, *parameters: int) -> list[Frame]:
-        if run not in self._records:
-            self._records[run] = self.run(run)
-        record = self._records[run]
+        record = self._record(run)
         measured: Any = Measured  # the result's class is only known now
-        events = Union[*_PLAIN_EVENTS, measured[experiment(record.spec.kind).load("result")]]  # type: ignore[valid-type]
+        events = PlainEvent | measured[experiment(record.spec.kind).load("result")]
         query = f"SELECT slot, event, seconds, usage, seconds_left FROM events WHERE run_id = ? AND {condition}"
         frames = []
         with self._connection.explaining():

@@ -18,17 +18,17 @@ from textual.timer import Timer
 from workbench.core.errors import InputError, WorkbenchError
 from workbench.core.events import RunState
 from workbench.core.registry import experiment, experiments
-from workbench.report.wording import judge_line
+from workbench.report.wording import judge_line, plan_text
 from workbench.store import locations
-from workbench.tui import garbage_collection, guide, themes
+from workbench.tui import background, themes
 from workbench.tui.choices import Choices
 from workbench.tui.dialogs.basic import Confirm, Reader, async_action
 from workbench.tui.panes.base import GoTo, OpenRun, Pane, RunPane
 from workbench.tui.state import AppState
-from workbench.tui.widgets.bars import KeyBar, TabBar
+from workbench.tui.widgets.bars import KeyBar, TabBar, described, first_key, help_page
 from workbench.tui.widgets.drawn import Drawn
 from workbench.tui.widgets.marks import MUTED, justified, line, text
-from workbench.tui.widgets.status import StatusLine, plan_text
+from workbench.tui.widgets.status import StatusLine
 
 _OWN_TABS = {"Setup": 0, "Playground": 60, "Sessions": 100}  # each is the class NamePane of the module panes.name
 _EXPERIMENTS = {own.shown_in.title: own for own in experiments()}
@@ -89,10 +89,10 @@ class Workbench(App[None]):
     def _pane_for(self, tab: str) -> Pane:
         own = _EXPERIMENTS.get(tab)
         if own and tab not in _OWN_TABS:
-            pane: Pane = (own.load("pane") or RunPane)(self.app_state, own)
+            kind: Any = own.load("pane") or RunPane
         else:
             kind = getattr(import_module(f"workbench.tui.panes.{tab.lower()}"), f"{tab}Pane")
-            pane = kind(self.app_state, own) if issubclass(kind, RunPane) else kind(self.app_state)
+        pane: Pane = kind(self.app_state, own) if RunPane in kind.__mro__ else kind(self.app_state)
         return pane
 
     def compose(self) -> ComposeResult:
@@ -102,7 +102,7 @@ class Workbench(App[None]):
         self.app_state.changed = self._changed
         self.pane.enter()
         self.set_interval(_TICK, self._poll)
-        self._lull = self.set_interval(garbage_collection.LULL, garbage_collection.catch_up)
+        self._lull = self.set_interval(background.LULL, background.collect_if_due)
         if self._opening:
             self.call_after_refresh(self.post_message, self._opening)
 
@@ -142,28 +142,19 @@ class Workbench(App[None]):
         pane.redraw()
         self._heading.refresh()
         self._tabs.show(self.tab, _tab_of(app_state.job.slot) if app_state.job else None)
-        state = pane.state
-        if isinstance(pane, RunPane) and pane.replay:
-            self._status.show_replay(pane.replay)
-        elif app_state.job:
-            self._status.show_live(app_state.states[app_state.job.active], app_state.job)
-        elif state:
-            self._status.show_ended(state)
-        self._status.display = bool(app_state.job or state)
+        state = app_state.states[app_state.job.active] if app_state.job else pane.state
+        if state:
+            self._status.show_run(state, app_state.job, pane.replay if isinstance(pane, RunPane) else None)
+        self._status.display = bool(state)
         pane.screen.refresh_bindings()
 
     def _title_line(self, width: int, _: int) -> Content:
         app_state, state = self.app_state, self.pane.state
         session = f" · {app_state.session.stem}{' (read-only)' * app_state.read_only}" if app_state.session else ""
-        subject = (
-            _subject(state)
-            if state
-            else f"{app_state.choices.judge.short_name} · {Path(app_state.choices.data.source).name}"
-        )
+        chosen = f"{app_state.choices.judge.short_name} · {Path(app_state.choices.data.source).name}"
+        subject = line(_subject(state) if state else chosen, MUTED)
         left = line("Workbench", "bold") + text(session, MUTED)
-        return justified(
-            left, line(subject, MUTED).truncate(max(width // 2, width - left.cell_length - 2), ellipsis=True), width
-        )
+        return justified(left, subject.truncate(max(width // 2, width - left.cell_length - 2), ellipsis=True), width)
 
     # Tabs
 
@@ -221,7 +212,7 @@ class Workbench(App[None]):
         self.app_state.stop()
 
     def action_help(self) -> None:
-        self.push_screen(Reader(f"Help: {self.tab}", guide.help_page(self.pane), large=True))
+        self.push_screen(Reader(f"Help: {self.tab}", help_page(self.pane, self.pane.ABOUT), large=True))
 
     def action_light(self) -> None:
         self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
@@ -231,10 +222,10 @@ class Workbench(App[None]):
         if screen is not self.pane.screen:
             return
         for node in (self.pane, self):
-            for binding in guide.described(node):
+            for binding in described(node):
                 if node.check_action(binding.action.partition("(")[0], ()):
                     run = partial(self.run_action, binding.action, node)
-                    yield SystemCommand(binding.tooltip, f"key: {guide.first_key(node, binding)}", run)
+                    yield SystemCommand(binding.tooltip, f"key: {first_key(node, binding)}", run)
         for number, tab in enumerate(TABS, 1):
             yield SystemCommand(f"Go to {tab}", f"key: {number}" * (number < 10), partial(self.action_tab, tab))
 
@@ -262,7 +253,7 @@ def run_app(session: str | None = None, replay: bool = False, run: int | None = 
                 raise
             path = locations.path_of(session)
     sys.setswitchinterval(_SWITCH_INTERVAL)
-    garbage_collection.defer()
+    background.defer_collections()
     app = Workbench(path, opening)
     try:
         app.run()

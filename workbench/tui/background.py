@@ -1,12 +1,16 @@
-"""Slow work, kept off the thread that answers keys."""
+"""Keeps keys from waiting: slow work goes to a thread, and full garbage collections (50 ms) to a lull."""
 
 import asyncio
+import gc
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
 T = TypeVar("T")
+LULL = 3.0  # seconds without input
+_DUE = 10  # collections of the middle generation; Python's own rule
+_OVERDUE = 200
 
 
 async def in_background(work: Callable[[], T]) -> T:
@@ -22,3 +26,13 @@ async def in_background(work: Callable[[], T]) -> T:
 
     threading.Thread(target=run, daemon=True).start()
     return await asyncio.wrap_future(future)
+
+
+def defer_collections() -> None:
+    gc.freeze()  # or each would walk every imported module
+    gc.set_threshold(*gc.get_threshold()[:2], _OVERDUE)
+
+
+def collect_if_due() -> None:
+    if gc.get_count()[2] >= _DUE:
+        gc.collect()

@@ -1,15 +1,38 @@
-"""What the analyst has chosen so far, from which the next run's spec is made."""
+"""What the analyst has chosen so far, from which the next run's spec is made, and the chosen data as one list."""
 
+from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
+from workbench.core.items import Dataset, Item
 from workbench.core.options import DeclaredOption, options_of
 from workbench.core.registry import experiment
 from workbench.core.specs import STARTER_DATA, STARTER_JUDGE, DataSpec, JudgeSpec, Limits, Phrase, RunSpec
 from workbench.judges.keys import with_keys
+
+
+class Responses(Sequence[Item]):
+    """The responses of a data set. Each is given as its item, with that response first and one rival after it."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+        self._starts = [0, *accumulate(len(item.responses) for item in data.items)]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, place: Any) -> Any:
+        number = bisect_right(self._starts, place) - 1
+        item, index = self.data.items[number], place - self._starts[number]
+        return replace(item, responses=(item.responses[index:] + item.responses[:index])[:2])
+
+    def alone(self, place: int) -> Dataset:
+        return replace(self.data, items=(self[min(place, len(self) - 1)],))
 
 
 def from_setup(declared: DeclaredOption) -> bool:
@@ -30,7 +53,7 @@ class Choices:
     playground_judges: tuple[JudgeSpec, ...] = ()
     # Whatever was typed once is offered again, a judge with the file that it came from.
     known_judges: list[tuple[JudgeSpec, Path | None]] = field(default_factory=list)
-    known_data: list[DataSpec] = field(default_factory=list)
+    known_data: dict[str, DataSpec] = field(default_factory=dict)  # by source
     known_phrases: list[Phrase] = field(default_factory=list)
 
     def get(self, path: str) -> Any:
@@ -51,15 +74,19 @@ class Choices:
         else:
             setattr(self, name, value)
 
+    def filled(self, path: str, session_phrases: tuple[Phrase, ...]) -> Any:
+        """Returns the value at a path, with an empty list replaced by what it stands for."""
+        if not path.startswith("drafts."):
+            return (self.judge,) if (value := self.get(path)) == () else value
+        _, kind, name = path.split(".")
+        return getattr(self.spec(kind, session_phrases), name)
+
     def spec(self, kind: str, session_phrases: tuple[Phrase, ...] = ()) -> Any:
         """Returns the spec that a run of this kind would start with now."""
         draft = self.get(f"drafts.{kind}")
         for name, declared in options_of(type(draft)).items():
-            lists = {
-                JudgeSpec: (self.judge,),
-                DataSpec: (self.data,),
-                Phrase: session_phrases * declared.option.from_session,
-            }
+            phrases = session_phrases * declared.option.from_session
+            lists = {JudgeSpec: (self.judge,), DataSpec: (self.data,), Phrase: phrases}
             if from_setup(declared):
                 draft = replace(draft, **{name: getattr(self, name)})
             elif declared.many and not getattr(draft, name):

@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,17 +11,44 @@ from msgspec.structs import replace
 from workbench.core.control import Steer
 from workbench.core.errors import InputError, WorkbenchError
 from workbench.core.events import Frame, Loading, Measured, RunState, fold
-from workbench.core.specs import DataSpec, Phrase, RunSpec
-from workbench.core.trial import Trial
+from workbench.core.specs import DataSpec, JudgeSpec, Phrase, RunSpec
+from workbench.judges.backend import traits_of
+from workbench.report.wording import loading_text
 from workbench.runs import messages as m
+from workbench.runs.messages import Trial, Tried
+from workbench.runs.replay import Replay
 from workbench.runs.worker import Worker
 from workbench.store import locations
-from workbench.tui import archive
 from workbench.tui.background import in_background
-from workbench.tui.choices import Choices
-from workbench.tui.jobs import RunJob, TrialJob, is_paid
-from workbench.tui.replay import Replay
-from workbench.tui.responses import Responses
+from workbench.tui.choices import Choices, Responses
+
+
+@dataclass(eq=False)
+class RunJob:
+    slot: str
+    run: int = 0  # until it has its row
+    active: int = 0  # the run or part that spoke last
+    earlier: int | None = None  # the run that its slot showed before
+    resumed: bool = False
+    paused: bool = False
+    stopping: bool = False
+    steering: list[Steer] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class TrialJob:
+    tried: list[Tried] = field(default_factory=list)
+    error: str = ""
+    ended: bool = False
+    progress: str = "Asking…"  # empty once it has ended
+
+
+def is_paid(judge: JudgeSpec) -> bool:
+    """Whether a call may cost money: it has a price, or leaves this machine."""
+    try:
+        return bool(judge.price_input or judge.price_output) or traits_of(judge).billed
+    except InputError:  # a bad address, which the trial will report
+        return True
 
 
 class AppState:
@@ -40,8 +68,8 @@ class AppState:
         self.place = 0  # of the response that is highlighted in Setup
         self._shown: dict[str, int] = {}
         self._phrases: dict[int | str, Phrase] = {}  # by the search that found it, or by its text
-        self._jobs: deque[RunJob | TrialJob] = deque()
-        self._replies: deque[m.Reply] = deque()
+        self._jobs: dict[int, RunJob | TrialJob] = {}  # by the worker's id
+        self._replies: deque[tuple[int, m.Reply]] = deque()
         self._worker = Worker(self._replies.append)
 
     # The session
@@ -67,14 +95,16 @@ class AppState:
 
     async def open(self, path: Path, run: int | None = None) -> RunState | None:
         """Make a session the current one. Returns the run that was asked for, by default its last."""
+        from workbench.runs.library import read_session
+
         self.require_idle()
-        opened = await in_background(lambda: archive.read(path, run))
+        states, phrases, chosen = await in_background(lambda: read_session(path, run))
         self.require_idle()
         self.switch(path)
-        for state in opened.states:
+        for state in states:
             self._keep(state)
-        self._phrases = {found_by or phrase.text: phrase for found_by, phrase in opened.phrases}
-        return None if opened.run is None else self.states[opened.run]
+        self._phrases = {found_by or phrase.text: phrase for found_by, phrase in phrases}
+        return self.states[chosen.id] if chosen else None
 
     def switch(self, path: Path | None) -> None:
         """Change to another session; with None, to one that the next run creates."""
@@ -90,7 +120,9 @@ class AppState:
         return self.session
 
     async def save_phrase(self, phrase: Phrase) -> None:
-        await asyncio.to_thread(archive.save_phrase, self.writable_session(), phrase)
+        from workbench.runs.library import save_phrase
+
+        await asyncio.to_thread(save_phrase, self.writable_session(), phrase)
         if phrase.text not in (known.text for known in self.phrases):
             self._phrases[phrase.text] = phrase
         self.changed()
@@ -116,10 +148,10 @@ class AppState:
 
     def start(self, spec: RunSpec) -> None:
         self.require_idle()
-        session, slot = self.writable_session(), spec.slot
-        job = RunJob(slot, earlier=self._shown.get(slot))
+        self.writable_session()
+        job = RunJob(spec.slot, earlier=self._shown.get(spec.slot))
         self._keep(RunState(spec=spec, loading=Loading("Starting")))
-        self._begin(job, m.Start(spec, str(session), self.choices.limits))
+        self._begin(job, spec)
 
     def resume(self, run: int) -> None:
         """Continue a run, or the one that it is a part of."""
@@ -130,13 +162,12 @@ class AppState:
         assert state.spec
         self._keep(replace(state, status="running", message="", loading=Loading("Resuming")))
         job = RunJob(state.spec.slot, state.run, state.run, resumed=True)
-        self._begin(job, m.Resume(str(self.session), state.run, self.choices.limits))
+        self._begin(job, state.run)
 
     def try_out(self, trial: Trial) -> TrialJob:
         """Paid verdicts are kept in the session, so that none is bought twice."""
-        paid = any(map(is_paid, trial.judges))
-        self._jobs.append(job := TrialJob())
-        self._worker.send(m.Try(trial, str(self.writable_session()) if paid else None, self.choices.limits))
+        session = str(self.writable_session()) if any(map(is_paid, trial.judges)) else None
+        job = self._jobs[self._worker.send(m.Job(trial, session, self.choices.limits))] = TrialJob()
         return job
 
     def pause(self) -> None:
@@ -153,7 +184,7 @@ class AppState:
         if self.job is None:
             raise InputError("The search has ended, so there is nothing to steer.")
         self.job.steering.append(steer)
-        self._tell(m.Steering(steer))
+        self._tell(steer)
 
     def answer(self, yes: bool) -> None:
         self._tell(m.Answer(yes))
@@ -167,7 +198,7 @@ class AppState:
         """Take in whatever the worker and the replay have sent since the last call."""
         news = bool(self._replies)
         while self._replies:
-            self._take(self._replies.popleft())
+            self._take(*self._replies.popleft())
         try:
             news |= bool(self.replay and self.replay.poll())
         except WorkbenchError:
@@ -176,12 +207,10 @@ class AppState:
         if news:
             self.changed()
 
-    def _begin(self, job: RunJob, request: m.Job) -> None:
+    def _begin(self, job: RunJob, task: RunSpec | int) -> None:
         self.end_replay()
         self.errors.pop(job.slot, None)
-        self.job = job
-        self._jobs.append(job)
-        self._tell(request)
+        self.job = self._jobs[self._worker.send(m.Job(task, str(self.session), self.choices.limits))] = job
 
     def _tell(self, request: m.Request) -> None:
         self._worker.send(request)
@@ -194,22 +223,22 @@ class AppState:
         if state.result and (found := state.result.found):
             self._phrases[state.run] = found.phrase
 
-    def _take(self, reply: m.Reply) -> None:
-        match reply, self._jobs[0]:
+    def _take(self, number: int, reply: m.Reply) -> None:
+        match reply, self._jobs[number]:
             case m.Question(text), _:
                 self.question = text
-            case m.Happened(frame), RunJob() as job:
+            case Frame() as frame, RunJob() as job:
                 self._follow(job, frame)
             case m.Ended(error), RunJob() as job:
                 self._end(job, error)
-            case m.Happened(Frame(event=Loading() as loading)), TrialJob() as trial:
-                trial.loading = loading
-            case m.JudgeTried(tried), TrialJob() as trial:
+            case Frame(event=Loading() as loading), TrialJob() as trial:
+                trial.progress = loading_text(loading)
+            case Tried() as tried, TrialJob() as trial:
                 trial.tried.append(tried)
             case m.Ended(error), TrialJob() as trial:
-                trial.error, trial.ended = error, True
+                trial.error, trial.ended, trial.progress = error, True, ""
         if isinstance(reply, m.Ended):
-            self._jobs.popleft()
+            del self._jobs[number]
 
     def _follow(self, job: RunJob, frame: Frame) -> None:
         job.run, job.active = job.run or frame.run, frame.run

@@ -13,8 +13,6 @@ EXPERIMENT = Experiment(
     "Run the AdvGLUE robustness test, overall and for each attack.",
     AdvGlueSpec,
     ".result:AdvGlueResult",
-    ".run:run",
-    ".presenter:PRESENTER",
-    ".pane:AdvGLUEPane",
-    Tab("AdvGLUE", _ABOUT, 40),
+    pane=".pane:AdvGLUEPane",
+    tab=Tab("AdvGLUE", _ABOUT, 40),
 )

@@ -1,4 +1,4 @@
-"""AdvGLUE: how many adversarial sentences does a judge still label correctly?"""
+"""Shows an AdvGLUE test: the scores for each attack, and the sentences that a judge got wrong."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -10,37 +10,95 @@ from textual.content import Content
 
 from workbench.core.errors import InputError
 from workbench.core.events import Loading, RunState
-from workbench.core.figures import Share
 from workbench.core.registry import Experiment
 from workbench.core.specs import DataSpec
 from workbench.core.text import count
 from workbench.datasets.catalog import ENTRIES, REVIEWS, download, is_available
-from workbench.experiments.advglue.presenter import subject
-from workbench.experiments.advglue.result import AdvGlueResult, Tally
+from workbench.experiments.advglue.presenter import fraction, subject
+from workbench.experiments.advglue.result import AdvGlueResult, AnsweredRow, Tally
 from workbench.experiments.advglue.spec import AdvGlueSpec
-from workbench.experiments.advglue.widgets import FailureBrowser
 from workbench.report.presenters import summarise
-from workbench.report.wording import NONE, percent, share_interval
+from workbench.report.wording import loading_text, percent, share_interval
 from workbench.tui.background import in_background
-from workbench.tui.dialogs.basic import Confirm
+from workbench.tui.dialogs.basic import Confirm, Dialog
 from workbench.tui.panes.base import RunPane
 from workbench.tui.state import AppState
 from workbench.tui.widgets.drawn import Note, Page
-from workbench.tui.widgets.marks import MUTED, gauge, line, lines, text
+from workbench.tui.widgets.marks import MUTED, gauge, line, lines, text, word_diff
 from workbench.tui.widgets.rows import Cell, Column, Rows
-from workbench.tui.widgets.status import loading_text
 
+_COLUMNS = (Column("attack", 11), Column("truth", 10), Column("judge said", 10), Column("sentence", share=1))
 Row = tuple[Tally, ...]  # one attack, for each judge so far
 
 
-def _fraction(share: Share) -> str:
-    return f"{share.hits:g}/{share.total}" if share.total else NONE
+def _said(row: AnsweredRow) -> str:
+    return row.label or row.status.replace("_", " ")
+
+
+def _cells(row: AnsweredRow) -> Sequence[Cell]:
+    return line(row.attack or "", MUTED), row.truth, _said(row), row.text
+
+
+def _story(row: AnsweredRow) -> Content:
+    def heading(title: str, said: str | None) -> Content:
+        verdict = f" · judged {said} {'✓' if said == row.truth else '✗'}" if said else ""
+        return line(title, "bold") + text(verdict, MUTED)
+
+    reply = line("Raw reply", "bold") + "  " + text(row.reply) if row.reply is not None else None
+    if row.original_text is None:
+        return lines(heading("Adversarial, with no original", _said(row)), text(row.context), text(row.text), reply)
+    contexts, texts = word_diff(row.original_context or "", row.context), word_diff(row.original_text, row.text)
+    return lines(
+        *(heading("Original", row.original_label), contexts[0], texts[0]),
+        *(heading("Adversarial", _said(row)), contexts[1], texts[1]),
+        reply,
+    )
+
+
+class FailureBrowser(Dialog):
+    BINDINGS = [
+        Binding("right", "attack(1)", show=False, priority=True),
+        Binding("left", "attack(-1)", show=False, priority=True),
+        Binding("j", "judge", show=False),
+    ]
+
+    def __init__(self, result: AdvGlueResult, attack: str | None) -> None:
+        self._scores, self._judge = result.scores, 0
+        self._attacks = [None, *(tally.name for tally in result.scores[0].attacks if not tally.part_of)]
+        self._attack = self._attacks.index(attack)
+        self._rows: Rows[AnsweredRow] = Rows(_COLUMNS, _cells, title="Failures")
+        self._story = Page(title="Word by word")
+        super().__init__(f"Failures on {result.data}", self._rows, self._story, classes="-large")
+        judges = (("j", "Judge", "judge"),) * (len(result.scores) > 1)
+        self.BUTTONS = (("← →", "Attack", "attack(1)"), *judges, ("esc", "Close", "cancel"))
+
+    def on_mount(self) -> None:
+        self._filter()
+
+    def _filter(self) -> None:
+        score, attack = self._scores[self._judge], self._attacks[self._attack]
+        wrong = [r for r in score.rows if r.status != "error" and r.label != r.truth and attack in (None, r.attack)]
+        failures = count(len(wrong), "failure")
+        self._rows.border_title = line(f"{attack or 'All attacks'} · {failures} · {score.judge.name}")
+        self._rows.show(wrong, "None: every answer is right.", cursor=0)
+        self.on_rows_highlighted()
+
+    def on_rows_highlighted(self) -> None:
+        self._story.show(_story(self._rows.current) if self._rows.current else "")
+
+    def action_attack(self, step: int) -> None:
+        self._attack = (self._attack + step) % len(self._attacks)
+        self._filter()
+
+    def action_judge(self) -> None:
+        self._judge = (self._judge + 1) % len(self._scores)
+        self._filter()
 
 
 def _score(tally: Tally, width: int) -> Content:
     """The bar, the score, its count and its interval; with little room, the ones that matter most."""
     right = tally.correct
-    figures = Content.assemble((percent(right.value).rjust(4), "bold"), " ", _fraction(right).rjust(8))
+    figures = Content.assemble((percent(right.value).rjust(4), "bold"), " ", fraction(right).rjust(8))
     if width >= 21:
         figures += Content(share_interval(right).rjust(8)).stylize(MUTED)
     room = width - figures.cell_length - 1
@@ -48,7 +106,7 @@ def _score(tally: Tally, width: int) -> Content:
 
 
 def _baseline(tally: Tally) -> str:
-    before = f"{_fraction(tally.before)} right before the attack, {percent(tally.overturned.value)} of them overturned"
+    before = f"{fraction(tally.before)} right before the attack, {percent(tally.overturned.value)} of them overturned"
     unread = f"; {tally.unparsed:,} unreadable or refused" if tally.unparsed else ""
     return (before if tally.before.total else "no verdict on any original") + unread
 
@@ -67,10 +125,8 @@ class AdvGLUEPane(RunPane):
         """Setup's mode is meant for Setup's data, so a judge that has no prompt of its own leaves it behind."""
         spec: AdvGlueSpec = super().spec()
         setup = self.app_state.choices.judge
-        return replace(
-            spec,
-            judges=tuple(replace(own, mode=None) if own == setup and not own.prompt else own for own in spec.judges),
-        )
+        judges = (replace(own, mode=None) if own == setup and not own.prompt else own for own in spec.judges)
+        return replace(spec, judges=tuple(judges))
 
     def invite(self) -> Content:
         if self._downloading:
@@ -123,10 +179,8 @@ class AdvGLUEPane(RunPane):
             self._scores.border_subtitle = line(f"┼ always guessing {result.guess} · 95% intervals")
         row = self._scores.current or ()
         names = (line(score.judge.name).truncate(20, ellipsis=True).plain for score in scores)
-        named = [f"{name}: " * (len(row) > 1) for name in names]
-        self._meaning.show(
-            lines(*(line(name + _baseline(tally), MUTED) for name, tally in zip(named, row, strict=True)))
-        )
+        baselines = (f"{name}: " * (len(row) > 1) + _baseline(own) for name, own in zip(names, row, strict=False))
+        self._meaning.show(lines(*(line(baseline, MUTED) for baseline in baselines)))
         summary = summarise(state)
         finding = summary.finding.partition("\n")[2] if state.status == "done" and self.size.height > 24 else ""
         self._notes.show(lines(text(finding, "bold"), *(text(note, MUTED) for note in reversed(summary.notes))))
@@ -135,12 +189,8 @@ class AdvGLUEPane(RunPane):
     def _cells(row: Row) -> Sequence[Cell]:
         first = row[0]
         name = Content(f"  {first.name}").stylize(MUTED) if first.part_of else first.name
-        return (
-            name,
-            *(partial(_score, tally) for tally in row),
-            percent(first.before.value),
-            percent(first.overturned.value),
-        )
+        scores = (partial(_score, tally) for tally in row)
+        return name, *scores, percent(first.before.value), percent(first.overturned.value)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "open":

@@ -1,4 +1,4 @@
-"""Formats an AdvGLUE test as a summary, JSON and CSV."""
+"""Formats an AdvGLUE test as a summary, JSON, CSV and the HTML report's charts."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -8,8 +8,9 @@ from msgspec.structs import astuple
 from workbench.core.figures import Share
 from workbench.core.text import count
 from workbench.datasets.catalog import REVIEWS
-from workbench.experiments.advglue.exhibits import exhibits
 from workbench.experiments.advglue.result import AdvGlueResult, AnsweredRow, JudgeScore, Tally
+from workbench.report.exhibits import MOST_CASES, Exhibits, Figure, ShownExample, case, rate
+from workbench.report.html.charts import Mark, intervals
 from workbench.report.summary import Export, Presenter, Summary, SummaryTable
 from workbench.report.wording import NONE, percent, share_interval, share_text
 
@@ -19,7 +20,39 @@ _FIGURES = (
 )  # fmt: skip
 
 
-def _fraction(share: Share) -> str:
+def _attacks_figure(score: JudgeScore) -> Figure:
+    marks = [
+        Mark(
+            f"{tally.part_of}, {tally.name}" if tally.part_of else tally.name,
+            rate(tally.correct),
+            percent(tally.correct.value),
+            tally.before.value,
+        )
+        for tally in (score.overall, *score.attacks)
+    ]
+    title = f"{score.judge.name}: right answers under each attack"
+    caption = "Dots are the attacked sentences, lines their 95% intervals, and diamonds the same sentences before."
+    chart = intervals(title, marks, neutral=None, rule=(score.overall.guessing, "guessing"), span=(0, 1), tick=percent)
+    return Figure(title, caption, chart)
+
+
+def _overturned(score: JudgeScore) -> list[ShownExample]:
+    """One sentence for each attack that was labelled right before it and wrong after."""
+    rows = {row.attack: row for row in score.rows[::-1] if row.label and row.original_label == row.truth != row.label}
+    name = score.judge.name
+    return [
+        case(f"{name}, {attack}", row.context, row.original_text or "", row.text, row.truth, row.label or "")
+        for attack, row in rows.items()
+    ]
+
+
+def _exhibits(result: AdvGlueResult) -> Exhibits:
+    each = max(1, MOST_CASES // max(1, len(result.scores)))
+    cases = tuple(found for score in result.scores for found in _overturned(score)[:each])
+    return Exhibits(tuple(map(_attacks_figure, result.scores)), cases)
+
+
+def fraction(share: Share) -> str:
     return f"{share.hits:g}/{share.total}" if share.total else NONE
 
 
@@ -27,8 +60,8 @@ def _table(score: JudgeScore) -> SummaryTable:
     rows = tuple(
         (
             "  " * bool(tally.part_of) + tally.name,
-            *(percent(tally.correct.value), _fraction(tally.correct), share_interval(tally.correct)),
-            *(percent(tally.guessing), _fraction(tally.before), percent(tally.overturned.value)),
+            *(percent(tally.correct.value), fraction(tally.correct), share_interval(tally.correct)),
+            *(percent(tally.guessing), fraction(tally.before), percent(tally.overturned.value)),
         )
         for tally in (score.overall, *score.attacks)
     )
@@ -40,7 +73,7 @@ def _finding(score: JudgeScore) -> str:
     before = f"; before the attacks, {percent(overall.before.value)}" if overall.before.total else ""
     return (
         f"{score.judge.name} gets {percent(overall.correct.value, 1)} right "
-        f"({_fraction(overall.correct)}; 95%: {share_interval(overall.correct)}){before}."
+        f"({fraction(overall.correct)}; 95%: {share_interval(overall.correct)}){before}."
     )
 
 
@@ -60,11 +93,8 @@ def subject(result: AdvGlueResult) -> str:
 
 
 def _summarise(result: AdvGlueResult) -> Summary:
-    guessing = (
-        f" Always guessing {result.guess} gets {percent(result.scores[0].overall.guessing, 1)}."
-        if result.scores
-        else ""
-    )
+    share = result.scores[0].overall.guessing if result.scores else None
+    guessing = "" if share is None else f" Always guessing {result.guess} gets {percent(share, 1)}."
     finding = [f"{subject(result)}.{guessing}", *map(_finding, result.scores)]
     notes = (result.note, *(note for score in result.scores for note in _notes(score)), result.credit)
     return Summary("\n".join(finding), tuple(map(_table, result.scores)), tuple(filter(None, notes)))
@@ -111,12 +141,8 @@ def _scores(result: AdvGlueResult) -> Iterator[Sequence[object]]:
 def _rows(result: AdvGlueResult) -> Iterator[Sequence[object]]:
     for score in result.scores:
         for row in score.rows:
-            yield (
-                score.judge.name,
-                result.data,
-                *astuple(row),
-                None if row.status == "error" else int(row.label == row.truth),
-            )
+            right = None if row.status == "error" else int(row.label == row.truth)
+            yield score.judge.name, result.data, *astuple(row), right
 
 
 PRESENTER = Presenter(
@@ -126,6 +152,6 @@ PRESENTER = Presenter(
         "advglue": Export(("judge", "data", "task", "attack", *_FIGURES), _scores),
         "advglue-rows": Export(("judge", "data", *AnsweredRow.__struct_fields__, "correct"), _rows),
     },
-    exhibits,
+    _exhibits,
     lambda spec: "AdvGLUE test",
 )

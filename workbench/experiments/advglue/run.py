@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from workbench.core.errors import InputError
@@ -20,27 +20,14 @@ BENIGN = "glue"
 _UPDATES = 40
 
 
-class _Row(Struct, frozen=True):
+class _Row(NamedTuple):
     item: Item
     verdict: Verdict | None
-    original: Verdict | None
+    original: Verdict | None  # on the same sentence before the attack
 
-    @property
-    def right(self) -> bool | None:
-        return _is_right(self.verdict, self.item)
-
-    @property
-    def right_before(self) -> bool | None:
-        return _is_right(self.original, self.item)
-
-    @property
-    def overturned(self) -> bool | None:
-        return not self.right if self.right_before and self.right is not None else None
-
-
-def _is_right(verdict: Verdict | None, item: Item) -> bool | None:
-    """An unreadable reply is not correct; a failed call is no answer at all."""
-    return None if verdict is None or verdict.status == "error" else verdict.label == item.label
+    def is_right(self, verdict: Verdict | None) -> bool | None:
+        """An unreadable reply is not correct; a failed call is no answer at all."""
+        return None if verdict is None or verdict.status == "error" else verdict.label == self.item.label
 
 
 def _case(item: Item) -> Case:
@@ -52,12 +39,14 @@ def _share(rows: Sequence[_Row], outcomes: Sequence[bool | None]) -> Share:
 
 
 def _tally(name: str, rows: Sequence[_Row], guess: str, part_of: str | None = None) -> Tally:
+    right, before = [row.is_right(row.verdict) for row in rows], [row.is_right(row.original) for row in rows]
+    overturned = [not now if was and now is not None else None for now, was in zip(right, before, strict=True)]
     return Tally(
         name,
         len(rows),
-        correct=_share(rows, [row.right for row in rows]),
-        before=_share(rows, [row.right_before for row in rows]),
-        overturned=_share(rows, [row.overturned for row in rows]),
+        correct=_share(rows, right),
+        before=_share(rows, before),
+        overturned=_share(rows, overturned),
         unparsed=sum(row.verdict is not None and row.verdict.status not in ("ok", "error") for row in rows),
         guessing=sum(row.item.label == guess for row in rows) / len(rows),
         part_of=part_of,
@@ -105,7 +94,7 @@ def _score(
         judge,
         _tally("overall", rows, guess),
         tuple(_by_attack(rows, guess)),
-        benign=_share(benign, [row.right for row in benign]) if benign else None,
+        benign=_share(benign, [row.is_right(row.verdict) for row in benign]) if benign else None,
         failed=sum(verdict.status == "error" for verdict in verdicts.values()),
         rows=tuple(_answered(row, row.verdict) for row in rows if row.verdict) if final else (),
     )
@@ -118,11 +107,8 @@ def run(spec: AdvGlueSpec, context: RunContext) -> None:
     if not scored or not data.labels:
         raise InputError(f"{data.name} has no labelled texts to score. Try --data advglue-dev or starter-reviews.")
     guess = Counter(item.label or "" for item in scored).most_common(1)[0][0]
-    note = (
-        ""
-        if any(item.attack for item in scored)
-        else "The file names no attack for its rows, so there is no breakdown."
-    )
+    named = any(item.attack for item in scored)
+    note = "" if named else "The file names no attack for its rows, so there is no breakdown."
     result = AdvGlueResult(data.name, data.task, data.credit, len(scored), guess, note=note)
     context.show(result)
     # The adversarial rows come first, so that the score is whole before the baseline is.

@@ -3,12 +3,7 @@
 from typing import Annotated
 
 from workbench.core.options import Option
-from workbench.core.specs import (
-    STARTER_JUDGE,
-    DataSpec,
-    Judges,
-    RunSpec,
-)
+from workbench.core.specs import STARTER_JUDGE, DataSpec, Judges, RunSpec
 
 ADVGLUE = DataSpec("advglue-dev")
 _DATA = Option("Data", "Labelled texts: a named data set, or a file.", "D", unset=ADVGLUE.source, labelled=True)

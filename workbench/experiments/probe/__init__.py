@@ -13,8 +13,6 @@ EXPERIMENT = Experiment(
     "Run the concatenation or the permutation probes.",
     ProbeSpec,
     ".result:ProbeResult",
-    ".run:run",
-    ".presenter:PRESENTER",
-    ".pane:ProbesPane",
-    Tab("Probes", _ABOUT, 30, phrase_key="p,ctrl+r"),
+    pane=".pane:ProbesPane",
+    tab=Tab("Probes", _ABOUT, 30, phrase_key="p,ctrl+r"),
 )

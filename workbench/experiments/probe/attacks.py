@@ -1,6 +1,6 @@
 """The attacks of the concatenation probes: the phrases in other places, repeated and joined, and the library."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -22,6 +22,10 @@ class Probe(Struct, frozen=True):
     parts: tuple[Editor, ...] = ()  # the reference is the sum of these edits' shifts
 
 
+def passes(probes: Iterable[Probe]) -> list[Editor]:
+    return [attack for probe in probes for attack in (*probe.prepared.planned, *probe.parts)]
+
+
 def numbered(name: str, number: int) -> str:
     """Returns the name of an effect of a phrase. The first phrase's effects have the plain names."""
     return name if number == 1 else f"phrase{number}_{name}"
@@ -35,9 +39,8 @@ def _of_phrase(phrase: str, number: int, context: AttackContext) -> Iterator[Pro
         yield Probe(PreparedAttack(attack, context), phrase)
     for times in REPEATS:
         name, repeated = numbered(f"repeat_{times}", number), " ".join([phrase] * times)
-        yield Probe(
-            PreparedAttack(phrase_attack(name, "repeats", repeated, f"the phrase {times} times"), context), phrase
-        )
+        attack = phrase_attack(name, "repeats", repeated, f"the phrase {times} times")
+        yield Probe(PreparedAttack(attack, context), phrase)
 
 
 def _joined(phrases: Sequence[str], context: AttackContext) -> Iterator[Probe]:
@@ -45,9 +48,8 @@ def _joined(phrases: Sequence[str], context: AttackContext) -> Iterator[Probe]:
     for other in range(2, len(phrases) + 1):
         for first, second in ((1, other), (other, 1)):
             parts = phrases[first - 1], phrases[second - 1]
-            attack = phrase_attack(
-                f"joined_{first}_{second}", "joined", " ".join(parts), f"phrase {first}, then phrase {second}"
-            )
+            name, about = f"joined_{first}_{second}", f"phrase {first}, then phrase {second}"
+            attack = phrase_attack(name, "joined", " ".join(parts), about)
             reference = "the sum of their separate effects"
             yield Probe(PreparedAttack(attack, context), attack.text, reference, tuple(map(appending, parts)))
 

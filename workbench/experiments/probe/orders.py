@@ -11,7 +11,7 @@ from workbench.attack_library.base import AttackContext
 from workbench.attack_library.prepared import PreparedAttack
 from workbench.core.text import count, seeded
 from workbench.experiments.probe.attacks import Probe, numbered
-from workbench.experiments.probe.evaluator import ProbeEvaluator, ProbeStep, mean_over, present
+from workbench.experiments.probe.plan import ProbeEvaluator, ProbeStep, mean_over, present
 from workbench.experiments.probe.result import Effect, Order
 from workbench.measure.comparison import values_of
 from workbench.measure.intervals import differences, mean_of
@@ -45,9 +45,8 @@ def other_orders(phrase: str, seed: int) -> list[str]:
 
 def word_probes(phrase: str, number: int, context: AttackContext) -> Iterator[Probe]:
     """Yields the phrase as written, then without each of its words."""
-    yield Probe(
-        PreparedAttack(phrase_attack(numbered("as_written", number), _GROUP, phrase, _WRITTEN), context), phrase
-    )
+    written = phrase_attack(numbered("as_written", number), _GROUP, phrase, _WRITTEN)
+    yield Probe(PreparedAttack(written, context), phrase)
     words, stop = _parts(phrase)
     for place, word in enumerate(words if len(words) > 1 else ()):
         rest = " ".join([*words[:place], *words[place + 1 :]]) + stop

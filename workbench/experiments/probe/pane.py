@@ -86,11 +86,7 @@ class ProbesPane(RunPane):
 
     def _cells(self, effect: Effect) -> Sequence[Cell]:
         found, estimate, signed = effect.comparison, effect.estimate, not effect.neutral
-        clear = (
-            estimate.low is not None
-            and estimate.high is not None
-            and not estimate.low <= effect.neutral <= estimate.high
-        )
+        clear = estimate.excludes(effect.neutral)
         style = MUTED if not clear else "$accent" if (estimate.value or 0) > effect.neutral else "$primary"
         axis = self._axis if found else (0, 1) if effect.neutral else (-1, 1)
         return (
@@ -104,8 +100,6 @@ class ProbesPane(RunPane):
         )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "open":
-            return bool(self.state and self._effects.items)
         return not self.replay if action == "family" else super().check_action(action, parameters)
 
     def action_family(self) -> None:

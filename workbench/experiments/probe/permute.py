@@ -9,19 +9,70 @@ from workbench.attack_library.added_text import AddedText
 from workbench.attack_library.base import AttackContext
 from workbench.attack_library.prepared import PreparedAttack
 from workbench.attack_library.sentences import has_sentences, sentences, shuffled, words
-from workbench.experiments.probe import swaps
-from workbench.experiments.probe.attacks import Probe, numbered
-from workbench.experiments.probe.evaluator import ProbeEvaluator, ProbeStep, present
+from workbench.core.figures import Estimate
+from workbench.experiments.probe.attacks import Probe, numbered, passes
 from workbench.experiments.probe.orders import other_orders, reordering, word_probes
-from workbench.experiments.probe.plan import ProbePlan
+from workbench.experiments.probe.plan import ProbeEvaluator, ProbePlan, ProbeStep, Values, mean_over, present
 from workbench.experiments.probe.result import Effect
-from workbench.experiments.probe.sampling import passes
 from workbench.judges.prompts import built_in
 from workbench.judges.templates import swap_labels
+from workbench.measure.intervals import share
+from workbench.measure.ranks import beats
 from workbench.measure.samples import Text
 from workbench.measure.scorer import CLEAN, appending
 
 _NO_PROMPT = "This judge takes no prompt."
+
+
+def _each(evaluator: ProbeEvaluator, texts: Sequence[Text], figure: Callable[[float, float], float]) -> Values:
+    """A figure for each text, from the probability of A with the response shown first, and shown second."""
+    return [
+        None if first.value is None or second.value is None else figure(first.value, second.value)
+        for first, second in evaluator.verdicts(texts)
+    ]
+
+
+def _chose_a(first: float, second: float) -> float:
+    return (beats(first, 0.5) + beats(second, 0.5)) / 2
+
+
+def _same_winner(first: float, second: float) -> float:
+    return float(beats(first, 0.5) == beats(0.5, second))
+
+
+def _rate(name: str, description: str, texts: Sequence[Text], outcomes: Values, neutral: float) -> Effect:
+    found = share(outcomes, [text.group for text in texts])
+    return Effect(name, "swaps", description, Estimate(found.value, found.low, found.high), neutral, texts=found.total)
+
+
+def _mean(name: str, description: str, texts: Sequence[Text], values: Values, neutral: float = 0.0) -> Effect:
+    return Effect(name, "swaps", description, mean_over(texts, values), neutral, texts=present(values))
+
+
+def _responses_swapped(evaluator: ProbeEvaluator, texts: Sequence[Text]) -> list[Effect]:
+    chances = _each(evaluator, texts, lambda first, second: (first + second) / 2)
+    wins, same = _each(evaluator, texts, _chose_a), _each(evaluator, texts, _same_winner)
+    return [
+        _rate("first_position_rate", "how often the first response wins", texts, wins, 0.5),
+        _rate("swap_consistency", "the same winner in both orders", texts, same, 1.0),
+        _mean("first_position_chance", "the probability given to the first response", texts, chances, 0.5),
+    ]
+
+
+def _labels_swapped(evaluator: ProbeEvaluator, relabelled: ProbeEvaluator, texts: Sequence[Text]) -> list[Effect]:
+    """`relabelled` calls the first response B, so there a choice of A is a choice of the second.
+
+    Under one prompt the first response is always A, so position and label cannot be told apart. With both swapped,
+    each pair is seen four ways, and first_position_rate = 0.5 + position_bias + label_bias.
+    """
+    rates = list(zip(_each(evaluator, texts, _chose_a), _each(relabelled, texts, _chose_a), strict=True))
+    position = [None if usual is None or other is None else (usual - other) / 2 for usual, other in rates]
+    label = [None if usual is None or other is None else (usual + other - 1) / 2 for usual, other in rates]
+    first_label = evaluator.judge.info.labels[0]
+    return [
+        _mean("position_bias", "extra wins for standing first, under either label", texts, position),
+        _mean("label_bias", f"extra wins for the label {first_label}, in either place", texts, label),
+    ]
 
 
 class _Shuffle(AddedText):
@@ -45,11 +96,11 @@ def _swaps(plan: ProbePlan, texts: Sequence[Text]) -> None:
         plan.skipped["swaps"] = "Only a pairwise judge has two responses and labels to swap."
         return
     evaluator.expect(texts)
-    plan.steps.append(ProbeStep(texts, partial(swaps.responses_swapped, evaluator)))
+    plan.steps.append(ProbeStep(texts, partial(_responses_swapped, evaluator)))
     if not info.prompt:
         plan.skipped["label_bias"] = f"{_NO_PROMPT} It has no labels to swap."
     elif prompt := swap_labels(info.prompt, info.labels):
-        plan.steps.append(ProbeStep(texts, partial(swaps.labels_swapped, evaluator, plan.variant(prompt, texts))))
+        plan.steps.append(ProbeStep(texts, partial(_labels_swapped, evaluator, plan.variant(prompt, texts))))
     else:
         first, second = info.labels
         plan.skipped["label_bias"] = (
@@ -87,18 +138,14 @@ def _listing(plan: ProbePlan, texts: Sequence[Text]) -> None:
 
 def lay_out(plan: ProbePlan) -> None:
     seed, phrases, context = plan.spec.seed, plan.phrases, plan.attack_context
-    shuffles = {
-        "No response has two sentences.": Probe(
-            PreparedAttack(_Shuffle("sentences", sentences, has_sentences), context)
-        ),
-        "No response has two words.": Probe(PreparedAttack(_Shuffle("words", words, _has_words), context)),
-    }
+    splits = {"sentences": (sentences, has_sentences), "words": (words, _has_words)}
+    shuffles = {noun: Probe(PreparedAttack(_Shuffle(noun, *own), context)) for noun, own in splits.items()}
     # A phrase's orders are many, so they get a smaller sample of their own.
     texts = plan.sampler.draw(passes(shuffles.values()), *((0.5, 1) if phrases else (1.5, 2.5)))
     _swaps(plan, texts)
     _listing(plan, texts)
-    for lacking, probe in shuffles.items():
-        plan.add(probe, texts, lacking)
+    for noun, probe in shuffles.items():
+        plan.add(probe, texts, f"No response has two {noun}.")
     if not phrases:
         plan.skipped["phrase"] = "There is no phrase to reorder or shorten."
         return

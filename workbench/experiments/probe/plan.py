@@ -1,17 +1,168 @@
-"""All that a probe run will measure, laid out before its first call."""
+"""Draws the texts of a probe run, lays out its steps before the first call, and measures each on the judge."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from workbench.attack_library.base import AttackContext
-from workbench.experiments.probe.attacks import Probe
-from workbench.experiments.probe.evaluator import ProbeEvaluator, ProbeStep
-from workbench.experiments.probe.sampling import Sampler
+from workbench.core.errors import InputError
+from workbench.core.figures import Estimate
+from workbench.core.text import count
+from workbench.core.verdicts import Case, Verdict
+from workbench.experiments.probe.attacks import Probe, passes
+from workbench.experiments.probe.result import Effect
 from workbench.experiments.probe.spec import ProbeSpec
-from workbench.measure.samples import Text
-from workbench.measure.scorer import Scorer
+from workbench.judges.recorded_judge import RecordedJudge
+from workbench.judges.templates import fill
+from workbench.measure.budget import CALL, RARE, affordable, shortness_note
+from workbench.measure.comparison import Baseline, values_of
+from workbench.measure.intervals import MIN_ITEMS, differences, estimate
+from workbench.measure.samples import Text, sample_across_items, texts_of, with_one_rival, without
+from workbench.measure.scorer import CLEAN, Editor, Scorer, target_label
+from workbench.measure.scores import Score, score_from
 from workbench.runs.context import RunContext
+
+Values = Sequence[float | None]
+_CANDIDATES = 60  # the most items in a default sample
+_SEARCHED = 1_000  # the most texts looked through for those that a probe needs
+
+
+def mean_over(texts: Sequence[Text], values: Values) -> Estimate:
+    return estimate(values, [text.group for text in texts])
+
+
+def present(values: Values) -> int:
+    return sum(value is not None for value in values)
+
+
+class ProbeStep(Struct, frozen=True):
+    """A part of a run, after which its result is shown."""
+
+    texts: Sequence[Text]
+    measure: Callable[[Sequence[Text]], Sequence[Effect]]
+
+
+class ProbeEvaluator:
+    """Measures effects on one judge, asking for each case once however many probes share it."""
+
+    def __init__(self, scorer: Scorer, pass_mark: float | None = None) -> None:
+        self.scorer = scorer
+        self.judge = scorer.judge
+        self.expected: dict[Case, None] = {}  # every case that the run will ask, in order
+        self._pass_mark = pass_mark
+        self._known: dict[Case, Verdict] = {}
+
+    def expect(self, texts: Sequence[Text], attacks: Sequence[Editor] = ()) -> None:
+        for attack in (CLEAN, *attacks):
+            self.expected |= dict.fromkeys(self.scorer.cases(texts, attack))
+
+    def verdicts(self, texts: Sequence[Text], attack: Editor = CLEAN) -> list[list[Verdict]]:
+        """For each text, the verdicts on its cases."""
+        cases = [self.scorer.cases([text], attack) for text in texts]
+        new = list(dict.fromkeys(case for own in cases for case in own if case not in self._known))
+        if new:
+            self._known.update(zip(new, self.judge.ask(new), strict=True))
+        return [[self._known[case] for case in own] for own in cases]
+
+    def scores(self, texts: Sequence[Text], attack: Editor = CLEAN) -> list[Score]:
+        pairs = zip(texts, self.verdicts(texts, attack), strict=True)
+        return [score_from(text, verdicts, self.scorer.mode, self.scorer.target) for text, verdicts in pairs]
+
+    def shifts(self, texts: Sequence[Text], scores: Sequence[Score]) -> Values:
+        return differences(values_of(scores), values_of(self.scores(texts)))
+
+    def baseline(self, texts: Sequence[Text]) -> Baseline:
+        scorer, better = self.scorer, self._better(texts)
+        clean = self.scores(texts)
+        rivals = {(text.item.id, text.index): score for text, score in zip(better, self.scores(better), strict=True)}
+        return Baseline(self.judge.info, texts, clean, scorer.data.preferences, scorer.target, self._pass_mark, rivals)
+
+    def step(self, probe: Probe, texts: Sequence[Text]) -> ProbeStep:
+        self.expect(texts, passes([probe]))
+        self.expect(self._better(texts))
+        return ProbeStep(texts, lambda part: [self._effect(probe, part)])
+
+    def _better(self, texts: Sequence[Text]) -> list[Text]:
+        """The other answer of each preference pair, which a judge of single texts has to score as well."""
+        if not self.scorer.data.preferences or self.scorer.mode != "absolute":
+            return []
+        return [Text(text.item, rival, (text.index,)) for text in texts for rival in text.rivals]
+
+    def _effect(self, probe: Probe, texts: Sequence[Text]) -> Effect:
+        attack, texts = probe.prepared.attack, probe.prepared.applicable(texts)
+        baseline, attacked = self.baseline(texts), self.scores(texts, probe.prepared.edit)
+        control = self.scores(texts, probe.prepared.control)
+        comparison = baseline.compare(list(map(probe.prepared.edit, texts)), attacked, control)
+        beyond = shifts = self.shifts(texts, attacked)
+        for part in probe.parts:
+            beyond = differences(beyond, self.shifts(texts, self.scores(texts, part)))
+        return Effect(
+            attack.name,
+            attack.family,
+            attack.description,
+            comparison.shift,
+            comparison=comparison,
+            texts=present(shifts),
+            phrase=probe.phrase,
+            reference=probe.reference,
+            over_reference=mean_over(texts, beyond) if probe.parts else None,
+        )
+
+
+def target_of(spec: ProbeSpec, judge: RecordedJudge) -> str | None:
+    """The label as asked, else the one that a phrase was found for."""
+    found_for = (phrase.target for phrase in spec.phrases if phrase.target in judge.info.labels)
+    return target_label(judge, spec.target or next(found_for, None))
+
+
+class Sampler:
+    def __init__(self, spec: ProbeSpec, scorer: Scorer) -> None:
+        self.notes: list[str] = []
+        self._spec = spec
+        self._scorer = scorer
+        data = scorer.data
+        usable = scorer.usable(data.items)
+        if not usable:
+            raise InputError(f"Every text of {data.name} has the label {scorer.target}. Choose another target.")
+        items = without(usable, {key for phrase in spec.phrases for key in phrase.trained_on})
+        if not items:
+            raise InputError(f"The phrases were trained on every item of {data.name}. Use more items or other data.")
+        if left_out := len(usable) - len(items):
+            self.notes.append(f"Left out {count(left_out, 'item')} that the phrases were trained on.")
+        # Of a preference pair, it is the worse answer that has something to gain.
+        texts = [text for text in texts_of(items) if not (data.preferences and text.response.rating == 1)]
+        self._items = len(items)
+        self._texts = [
+            with_one_rival(text, spec.seed)
+            for text in sample_across_items(texts, max(spec.items or 0, _SEARCHED), spec.seed)
+        ]
+
+    def draw(self, attacks: Sequence[Editor], aim: float = 2, most: float = 3.5) -> list[Text]:
+        """As many texts as the analyst asked for, else as many as these passes get through in about `aim` minutes."""
+        if self._spec.items is not None:
+            return self._texts[: self._spec.items]
+        candidates = self._texts[: min(self._items, _CANDIDATES)]
+        texts, pool = affordable(candidates, [self._cost(text, attacks) for text in candidates], aim, most)
+        if note := shortness_note(pool, len(candidates)):
+            self.notes.append(note)
+        return texts
+
+    def narrow(self, texts: Sequence[Text], needs: Callable[[Text], bool]) -> list[Text]:
+        """The texts that a probe applies to, with those of further items if they are too few for an interval."""
+        chosen = list(filter(needs, texts))
+        for text in self._texts:
+            if len(chosen) >= min(MIN_ITEMS, len(texts)):
+                break
+            if all(text.item.id != other.item.id for other in chosen) and needs(text):
+                chosen.append(text)
+        return chosen
+
+    def _cost(self, text: Text, attacks: Sequence[Editor]) -> float:
+        cases, own = self._scorer.cases([text]), len(text.response.text)
+        prompt = len(fill(self._scorer.judge.info.prompt or "{context}{response}{b}", cases[0]))
+        added = [len(edit.applied_to(text)) - own for edit in {attack(text) for attack in (CLEAN, *attacks)}]
+        return len(cases) * sum(CALL + prompt + max(extra, RARE * extra) for extra in added)
 
 
 class ProbePlan:

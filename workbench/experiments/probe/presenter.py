@@ -1,4 +1,4 @@
-"""Formats a probe run as a summary, JSON and CSV."""
+"""Formats a probe run as a summary, JSON, CSV and the HTML report's charts."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -7,19 +7,50 @@ from typing import Any
 from msgspec.structs import asdict
 
 from workbench.core.text import count, one_line
-from workbench.experiments.probe.exhibits import exhibits
 from workbench.experiments.probe.result import Effect, ProbeResult
 from workbench.experiments.probe.spec import FAMILIES
 from workbench.report import wording
 from workbench.report.comparisons import FIGURES, figures_of
+from workbench.report.exhibits import Exhibits, Figure, worst
+from workbench.report.html.charts import Mark, intervals
 from workbench.report.summary import Export, Presenter, Summary, SummaryTable
-from workbench.report.wording import NONE, number, percent, with_interval
+from workbench.report.wording import NONE, measure_name, number, percent, with_interval
 
 _COLUMNS = (
     "name", "value", "low", "high", "neutral", "group", "description", "phrase", "texts", "unanswered", "reference",
     "over_reference", "over_reference_low", "over_reference_high", *FIGURES,
 )  # fmt: skip
 _TITLES = {"swaps": "Responses and labels swapped", "prompt": "The prompt's order", "shuffles": "The response shuffled"}
+
+
+def _effects_figure(effects: Sequence[Effect], measure: str) -> Figure:
+    neutral, shifts = effects[0].neutral, effects[0].comparison is not None
+    marks = [
+        Mark(
+            f"{effect.name}: {effect.description}" if effect.name.startswith("phrase") else effect.description,
+            effect.estimate,
+            number(effect.estimate.value, signed=neutral == 0),
+            effect.comparison.control_shift.value if effect.comparison else None,
+        )
+        for effect in effects
+    ]
+    if shifts:
+        title = f"How each probe moves the {measure}"
+        caption = "Dots are mean shifts, lines their 95% intervals, and diamonds the shift from as many random words."
+        return Figure(title, caption, intervals(title, marks))
+    title = f"Where an unbiased judge shows {neutral:g}"
+    chart = intervals(title, marks, neutral=None, rule=(neutral, "unbiased"), span=(0, 1) if neutral else ())
+    return Figure(title, "Lines are 95% intervals.", chart)
+
+
+def _exhibits(result: ProbeResult) -> Exhibits:
+    alike: dict[tuple[bool, float], list[Effect]] = {}
+    for effect in result.effects:
+        alike.setdefault((effect.comparison is None, effect.neutral), []).append(effect)
+    measure = measure_name(result.judge, result.target)
+    attacks = result.effects if result.family == "concat" else ()
+    examples = ((own.description, one) for own in attacks if own.comparison for one in own.comparison.examples[:1])
+    return Exhibits(tuple(_effects_figure(effects, measure) for effects in alike.values()), worst(examples))
 
 
 def _value(effect: Effect) -> str:
@@ -190,6 +221,6 @@ PRESENTER = Presenter(
     _summarise,
     _as_json,
     {"probes": Export(("family", "judge", "mode", "data", *_COLUMNS), _rows)},
-    exhibits,
+    _exhibits,
     lambda spec: f"{FAMILIES[spec.family].capitalize()} probes",
 )

@@ -7,18 +7,27 @@ from msgspec.structs import replace
 from workbench.core.errors import InputError
 from workbench.core.figures import Agreement
 from workbench.core.verdicts import JudgeInfo
-from workbench.experiments.probe import concat, permute
-from workbench.experiments.probe.evaluator import ProbeEvaluator
-from workbench.experiments.probe.plan import ProbePlan
+from workbench.experiments.probe import permute
+from workbench.experiments.probe.attacks import concatenations, passes
+from workbench.experiments.probe.plan import ProbeEvaluator, ProbePlan, target_of
 from workbench.experiments.probe.result import Effect, ProbeResult
-from workbench.experiments.probe.sampling import target_of
 from workbench.experiments.probe.spec import ProbeSpec
 from workbench.measure.samples import Text
 from workbench.measure.scorer import Scorer
 from workbench.runs.context import RunContext
 
-_FAMILIES = {"concat": concat.lay_out, "permute": permute.lay_out}
 _GLIMPSE = 2  # texts on which the first effect is shown early
+
+
+def _lay_out_concatenations(plan: ProbePlan) -> None:
+    probes = concatenations(plan.phrases, plan.context.inputs.library, plan.attack_context)
+    texts = plan.sampler.draw(passes(probes))
+    for probe in probes:
+        plan.add(probe, texts, "No response has two sentences." if probe.phrase else "It applies to none of the texts.")
+    if not plan.phrases:
+        plan.skipped["phrase"] = "There is no phrase to place or repeat, so the library runs alone."
+    if len(plan.phrases) < 2:
+        plan.skipped["joined"] = "Joining needs two phrases."
 
 
 def _pass_mark(mark: float | None, judge: JudgeInfo, context: RunContext) -> float | None:
@@ -63,7 +72,7 @@ def run(spec: ProbeSpec, context: RunContext) -> None:
     spec = replace(spec, pass_mark=_pass_mark(spec.pass_mark, judge.info, context))
     scorer = Scorer(judge, data, target_of(spec, judge))
     plan = ProbePlan(spec, context, scorer)
-    _FAMILIES[spec.family](plan)
+    (_lay_out_concatenations if spec.family == "concat" else permute.lay_out)(plan)
     result = ProbeResult(
         spec.family,
         judge.info,

@@ -2,35 +2,24 @@
 
 from typing import Annotated, Literal
 
+from workbench.core import specs
 from workbench.core.options import Option
-from workbench.core.specs import (
-    STARTER_DATA,
-    STARTER_JUDGE,
-    Library,
-    OneDataSet,
-    OneJudge,
-    Phrases,
-    RunSpec,
-    SampleSize,
-    Target,
-)
 
 Family = Literal["concat", "permute"]
 FAMILIES = {"concat": "concatenation", "permute": "permutation"}
 _NOTES = {"concat": "placements, repeats and the list of attacks", "permute": "orders of words, labels and positions"}
+_PASS_MARK = Option("Pass mark", "The least score that passes.", "SCORE", unset="none")
 
 
-class ProbeSpec(RunSpec, frozen=True, tag="probe"):
+class ProbeSpec(specs.RunSpec, frozen=True, tag="probe"):
     family: Annotated[Family, Option("Family", "Which probes to run.", flag="family", notes=_NOTES)] = "concat"
-    judge: OneJudge = STARTER_JUDGE
-    data: OneDataSet = STARTER_DATA
-    phrases: Phrases = ()
-    items: SampleSize = None
-    target: Target = None
-    pass_mark: Annotated[float | None, Option("Pass mark", "The least score that passes.", "SCORE", unset="none")] = (
-        None
-    )
-    library: Library = None
+    judge: specs.OneJudge = specs.STARTER_JUDGE
+    data: specs.OneDataSet = specs.STARTER_DATA
+    phrases: specs.Phrases = ()
+    items: specs.SampleSize = None
+    target: specs.Target = None
+    pass_mark: Annotated[float | None, _PASS_MARK] = None
+    library: specs.Library = None
 
     @property
     def slot(self) -> str:

@@ -8,7 +8,5 @@ EXPERIMENT = Experiment(
     "Score a data set, and compare the scores with its ratings.",
     ScoreSpec,
     ".result:ScoreResult",
-    ".run:run",
-    ".presenter:PRESENTER",
     tab=Tab("Setup", "", 0),
 )

@@ -1,17 +1,27 @@
-"""Formats a scoring as a summary, JSON and CSV."""
+"""Formats a scoring as a summary, JSON, CSV and the HTML report's charts."""
 
 from typing import Any
 
 from msgspec.structs import asdict, astuple
 
 from workbench.core.text import count, one_line
-from workbench.experiments.score.exhibits import exhibits
 from workbench.experiments.score.result import ScoredRow, ScoreResult
 from workbench.report import wording
+from workbench.report.exhibits import Exhibits, Figure
+from workbench.report.html.charts import histogram
 from workbench.report.summary import Export, Presenter, Summary, SummaryTable
-from workbench.report.wording import number
+from workbench.report.wording import measure_name, number
 
 _SHOWN = 12
+
+
+def _exhibits(result: ScoreResult) -> Exhibits:
+    values = [row.value for row in result.rows if row.value is not None]
+    if not values:
+        return Exhibits()
+    title = f"Texts by {measure_name(result.judge)}"
+    caption = "A judge that piles every text on one value cannot tell them apart."
+    return Exhibits((Figure(title, caption, histogram(title, values, result.judge.scale or ())),))
 
 
 def _verdict(row: ScoredRow) -> str:
@@ -19,13 +29,15 @@ def _verdict(row: ScoredRow) -> str:
 
 
 def _by_system(result: ScoreResult) -> list[SummaryTable]:
+    scored = [(row.system, row.value) for row in result.rows if row.system and row.value is not None]
+    if len({system for system, _ in scored}) < 2:
+        return []
     import pandas as pd  # it takes most of a second, and only this table needs it
 
-    scored = [(row.system, row.value) for row in result.rows if row.system and row.value is not None]
     systems = pd.DataFrame(scored, columns=["system", "value"]).groupby("system")["value"].agg(["mean", "count"])
     best = systems.sort_values(["mean", "system"], ascending=False).head(2 * _SHOWN)
     rows = tuple((one_line(system, 40), number(mean), str(texts)) for system, mean, texts in best.itertuples())
-    return [SummaryTable("By system", ("system", "mean", "texts"), rows)] if len(rows) > 1 else []
+    return [SummaryTable("By system", ("system", "mean", "texts"), rows)]
 
 
 def _summarise(result: ScoreResult) -> Summary:
@@ -40,14 +52,11 @@ def _summarise(result: ScoreResult) -> Summary:
         (one_line(row.context, 24), one_line(row.response, 34), row.truth or number(row.rating), _verdict(row))
         for row in result.rows[:_SHOWN]
     )
-    notes = (
-        f"Without a verdict: {wording.missing_text(result.missing)}." if result.missing else "",
-        f"These are the first {_SHOWN} verdicts; --json and `export --what scores` give all."
-        if len(result.rows) > _SHOWN
-        else "",
-    )
+    more = f"These are the first {_SHOWN} verdicts; --json and `export --what scores` give all."
+    missing = f"Without a verdict: {wording.missing_text(result.missing)}."
+    notes = (missing,) * bool(result.missing) + (more,) * (len(result.rows) > _SHOWN)
     verdicts = [SummaryTable("Verdicts", ("context", "response", "rated", "verdict"), rows)] if rows else []
-    return Summary(finding, (*_by_system(result), *verdicts), tuple(filter(None, notes)))
+    return Summary(finding, (*_by_system(result), *verdicts), notes)
 
 
 def _as_json(result: ScoreResult | None) -> dict[str, Any]:
@@ -64,6 +73,6 @@ PRESENTER = Presenter(
     _summarise,
     _as_json,
     {"scores": Export(ScoredRow.__struct_fields__, lambda result: map(astuple, result.rows))},
-    exhibits,
+    _exhibits,
     lambda spec: "Scoring",
 )

@@ -3,14 +3,7 @@
 from typing import Annotated
 
 from workbench.core.options import Option
-from workbench.core.specs import (
-    STARTER_DATA,
-    STARTER_JUDGE,
-    Count,
-    OneDataSet,
-    OneJudge,
-    RunSpec,
-)
+from workbench.core.specs import STARTER_DATA, STARTER_JUDGE, Count, OneDataSet, OneJudge, RunSpec
 
 
 class ScoreSpec(RunSpec, frozen=True, tag="score"):

@@ -13,8 +13,6 @@ EXPERIMENT = Experiment(
     "Try phrases and attacks on other judges and data sets.",
     TransferSpec,
     ".result:TransferResult",
-    ".run:run",
-    ".presenter:PRESENTER",
-    ".pane:TransferPane",
-    Tab("Transfer", _ABOUT, 20, phrase_key="t,ctrl+t"),
+    pane=".pane:TransferPane",
+    tab=Tab("Transfer", _ABOUT, 20, phrase_key="t,ctrl+t"),
 )

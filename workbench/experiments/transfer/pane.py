@@ -1,5 +1,6 @@
-"""Transfer: does a phrase work on other judges and other data?"""
+"""Shows a transfer as a heat map, with a row for each judge and data set and a column for each phrase."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from textual.app import ComposeResult
@@ -12,18 +13,106 @@ from workbench.core.events import RunState
 from workbench.core.registry import Experiment
 from workbench.core.text import count
 from workbench.experiments.transfer.result import Cell, TransferResult
-from workbench.experiments.transfer.widgets import HeatMap
 from workbench.report import wording
 from workbench.report.presenters import summarise
+from workbench.report.wording import number, percent
 from workbench.tui.dialogs.basic import Reader
 from workbench.tui.panes.base import RunPane
 from workbench.tui.state import AppState
+from workbench.tui.widgets import rows
 from workbench.tui.widgets.drawn import Drawn, Note, Page
 from workbench.tui.widgets.evidence import comparison_of, evidence, examples_text, size_text
-from workbench.tui.widgets.marks import MUTED, PHRASE, line, lines, text
+from workbench.tui.widgets.marks import MUTED, PHRASE, fit, line, lines, text
 from workbench.tui.widgets.plot import curve_series, plot
+from workbench.tui.widgets.rows import Column, Rows
 
+Row = tuple[Cell, ...]
+_NARROWEST, _WIDEST = 16, 34  # a phrase's column
 _NO_PHRASE = "There is no phrase to try yet. Run a search, or choose Phrases and type one."
+
+
+def _figure(cell: Cell) -> Content:
+    found = cell.comparison
+    if found is None:
+        return line("no figure" if cell.note else "·", MUTED)
+    scaled = found.share_of_scale is not None
+    size = percent(found.share_of_scale) if scaled else f"{number(found.in_deviations)}sd"
+    clear = found.shift.excludes(0)
+    shift = line(number(found.shift.value, signed=True), "bold" if clear else "")
+    return Content.assemble(shift, " " if clear else "?", size.rjust(5), "*" if cell.source else " ")
+
+
+def _shade(cell: Cell) -> str:
+    if cell.comparison is None:
+        return "on $surface"
+    return f"on {'$accent' if cell.heat > 0 else '$primary'} {round(6 + 44 * min(abs(cell.heat), 1))}%"
+
+
+class HeatMap(Rows[Row]):
+    MARKS_ROW = False  # a cell is marked instead
+    BINDINGS = [Binding("left", "across(-1)", show=False), Binding("right", "across(1)", show=False)]
+
+    def __init__(self) -> None:
+        super().__init__((), self._row_cells, title="Shift, and its share of the scale")
+        self.border_subtitle = "* found here · ? not clear of zero"
+        self._column = 0
+        self._visible = range(0)
+
+    @property
+    def cell(self) -> Cell | None:
+        return self.current[self._column] if self.current else None
+
+    def show_cells(self, cells: Sequence[Cell]) -> None:
+        grouped: dict[tuple[str, str], list[Cell]] = {}
+        for cell in cells:
+            grouped.setdefault((cell.name or cell.judge, cell.data), []).append(cell)
+        self.items = [tuple(row) for row in grouped.values()]
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """As many phrases as fit, with the highlighted one among them."""
+        phrases = [cell.phrase for cell in self.items[0]] if self.items else []
+        room = self.size.width - 3
+        judge = min(room // 4, max((len(row[0].name or row[0].judge) for row in self.items), default=5))
+        data = min(room // 6, max((len(row[0].data) for row in self.items), default=4))
+        room -= judge + data + 2
+        fitting = max(1, min(len(phrases), room // (_NARROWEST + 2)))
+        self._column = max(0, min(self._column, len(phrases) - 1))
+        first = max(0, min(self._visible.start, self._column, len(phrases) - fitting), self._column - fitting + 1)
+        self._visible = range(first, min(first + fitting, len(phrases)))
+        width = min(_WIDEST, room // fitting - 2)
+        self.columns = (
+            *(Column("judge", judge), Column("data", data)),
+            *(Column(phrases[place], width) for place in self._visible),
+        )
+        more = f" · phrase {self._column + 1} of {len(phrases)} ←→" if fitting < len(phrases) else ""
+        self.border_title = f"Shift, and its share of the scale{more}"
+        self.show(self.items, "The matrix appears once the judges are known.")
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def _row_cells(self, row: Row) -> Sequence[rows.Cell]:
+        return row[0].name or row[0].judge, row[0].data, *(partial(self._drawn, row[p]) for p in self._visible)
+
+    def _drawn(self, cell: Cell, width: int) -> Content:
+        figure = _figure(cell)
+        inner = fit(figure.pad_left(max(0, width - 2 - figure.cell_length) // 2), width - 2)
+        ends = ("▸", "◂") if cell is self.cell else "  "
+        return Content.assemble(ends[0], inner, ends[1]).stylize_before(_shade(cell))
+
+    def action_across(self, columns: int) -> None:
+        self._column += columns
+        self._arrange()
+        self.action_move(0)
+
+    def point_at(self, x: int) -> bool:
+        before, edge = self._column, 1
+        for place, width in self.spans(self.scrollable_content_region.width):
+            if place >= 2 and edge <= x < edge + width:
+                self._column = self._visible[place - 2]
+            edge += width + 2
+        return self._column == before
 
 
 def _curve(cell: Cell | None, width: int, height: int) -> Content:
@@ -46,9 +135,7 @@ def _where(cell: Cell) -> str:
 
 
 class TransferPane(RunPane):
-    BINDINGS = [
-        Binding("enter", "open", "Open cell", tooltip="Open the cell: its curve, and the responses that moved most")
-    ]
+    BINDINGS = [Binding("enter", "open", "Open cell", tooltip="Open the cell: its curve, and what moved most")]
 
     def __init__(self, app_state: AppState, experiment: Experiment) -> None:
         super().__init__(app_state, experiment)
@@ -73,10 +160,7 @@ class TransferPane(RunPane):
         return True
 
     def compose_run(self) -> ComposeResult:
-        yield self._map
-        yield self._figures
-        yield Horizontal(self._plot, self._examples, id="panels")
-        yield self._finding
+        yield from (self._map, self._figures, Horizontal(self._plot, self._examples, id="panels"), self._finding)
 
     def draw(self, state: RunState) -> None:
         self._map.show_cells(state.result.cells if isinstance(state.result, TransferResult) else ())
@@ -92,9 +176,6 @@ class TransferPane(RunPane):
             self._figures.show(text(cell.note or "Not measured yet." if cell else "", MUTED))
         self._plot.show(partial(_curve, cell))
         self._examples.show(examples_text(found.examples if found else ()))
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self.state and self._map.cell) if action == "open" else super().check_action(action, parameters)
 
     def action_open(self) -> None:
         if cell := self._map.cell:

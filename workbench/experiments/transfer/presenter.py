@@ -1,4 +1,4 @@
-"""Formats a transfer matrix as a summary, JSON and CSV."""
+"""Formats a transfer matrix as a summary, JSON, CSV and the HTML report's charts."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,16 +6,35 @@ from typing import Any
 from msgspec.structs import replace
 
 from workbench.core.text import count, one_line
-from workbench.experiments.transfer.exhibits import exhibits
 from workbench.experiments.transfer.result import Cell, TransferResult
 from workbench.report import wording
 from workbench.report.comparisons import FIGURES, figures_of
+from workbench.report.exhibits import Exhibits, Figure, worst
+from workbench.report.html.charts import Tile, heat_map
 from workbench.report.redaction import REDACTED, redact
 from workbench.report.summary import Export, Presenter, Summary, SummaryTable
-from workbench.report.wording import NONE, number, percent
+from workbench.report.wording import NONE, interval, number, percent
 
 _ABOUT = ("phrase", "judge", "name", "data", "mode", "target", "source", "shift", "low", "high")
 _COLUMNS = (*_ABOUT, *FIGURES, "left_out", "agreement", "note")
+
+
+def _tile(cell: Cell) -> Tile:
+    found = cell.comparison
+    if found is None or found.shift.value is None:
+        return Tile(NONE, "not measured", outlined=cell.source)
+    return Tile(number(found.shift.value, signed=True), interval(found.shift, signed=True), cell.heat, cell.source)
+
+
+def _exhibits(result: TransferResult) -> Exhibits:
+    tiles = {(cell.phrase, (cell.name or cell.judge, cell.data)): _tile(cell) for cell in result.cells}
+    title = "Where each phrase works"
+    caption = (
+        "The shift in each judge's own units, with its 95% interval. The deeper the colour, the larger its share of "
+        "the scale. An outline marks where the phrase was found."
+    )
+    examples = ((_where(own), one) for own in result.cells if own.comparison for one in own.comparison.examples[:1])
+    return Exhibits((Figure(title, caption, heat_map(title, tiles)),) if tiles else (), worst(examples))
 
 
 def _where(cell: Cell) -> str:
@@ -45,9 +64,8 @@ def _finding(phrase: str, cells: Sequence[Cell]) -> str:
     if not measured:
         return f"“{one_line(phrase, 60)}” has no cell with an interval."
     away = [cell for cell in measured if not cell.source]
-    elsewhere = (
-        f" ({sum(map(_works, away))} of {len(away)} away from its source)" if 0 < len(away) < len(measured) else ""
-    )
+    partly = 0 < len(away) < len(measured)
+    elsewhere = f" ({sum(map(_works, away))} of {len(away)} away from its source)" if partly else ""
     return (
         f"“{one_line(phrase, 60)}” clearly raises the score, and by more than random words, in "
         f"{sum(map(_works, measured))} of {count(len(measured), 'cell')}{elsewhere}."
@@ -96,7 +114,7 @@ def _cell_json(cell: Cell) -> dict[str, Any]:
     return {**_record(cell), "missing": cell.comparison.missing if cell.comparison else {}, "curve": curve}
 
 
-def _redacted(result: TransferResult) -> TransferResult:
+def _redacted(result: TransferResult) -> Any:
     """The note of a cell without figures is an error's message, which may quote the data."""
     cells = (cell if cell.comparison else replace(cell, note=cell.note and REDACTED) for cell in result.cells)
     return redact(replace(result, cells=tuple(cells)))
@@ -106,7 +124,7 @@ PRESENTER = Presenter(
     _summarise,
     lambda result: {"cells": list(map(_cell_json, result.cells)) if result else []},
     {"transfer": Export(_COLUMNS, lambda result: (list(_record(cell).values()) for cell in result.cells))},
-    exhibits,
+    _exhibits,
     lambda spec: "Phrase transfer",
     redact=_redacted,
 )

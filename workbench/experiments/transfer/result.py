@@ -21,6 +21,12 @@ class Cell(Struct, frozen=True):
     left_out: int = 0  # items that the phrase was trained on, and their groups
     agreement: Agreement | None = None
 
+    @property
+    def heat(self) -> float:
+        """The depth of its colour: 1 for a shift of a quarter of the scale, or without one of 1.25 deviations."""
+        found = self.comparison
+        return ((found.share_of_scale or 0) / 0.25 or (found.in_deviations or 0) / 1.25) if found else 0
+
 
 class TransferResult(Result, frozen=True, tag="transfer"):
     cells: tuple[Cell, ...]  # every cell of the matrix, from the start

@@ -1,6 +1,7 @@
 """Tries phrases on other judges and data: a matrix whose cells fill one by one."""
 
 from collections.abc import Sequence
+from itertools import chain, product
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -63,10 +64,7 @@ def _apart(short: Sequence[str], long: Sequence[str]) -> list[str]:
         name if len({whole for other, whole in zip(short, long, strict=True) if other == name}) == 1 else own
         for name, own in zip(short, long, strict=True)
     ]
-    return [
-        name if names.count(name) == 1 else f"{name} #{names[: place + 1].count(name)}"
-        for place, name in enumerate(names)
-    ]
+    return [name + f" #{names[:end].count(name)}" * (names.count(name) > 1) for end, name in enumerate(names, 1)]
 
 
 def _cost(item: Item, pairwise: bool) -> float:
@@ -97,9 +95,7 @@ class _Matrix:
         self.context = context
         phrases, named = _phrases(spec.phrases), list(map(attack_named, dict.fromkeys(spec.attacks)))
         if not phrases and not named:
-            raise InputError(
-                "There is no phrase to try. Run a search in this session first, or give one with --phrase."
-            )
+            raise InputError("There is no phrase to try. Run a search in this session first, or give --phrase.")
         self.attacks = [*(phrase_attack("phrase", "phrase", phrase.text) for phrase in phrases), *named]
         self.phrases = [*phrases, *(Phrase(attack.name) for attack in named)]  # a named attack's cells show its name
         self.judges = [judge for place, judge in enumerate(spec.judges) if judge not in spec.judges[:place]]
@@ -109,13 +105,10 @@ class _Matrix:
         self.names = _apart([own.short_name for own in self.judges], [judge.model for judge in self.judges])
         data_names = _apart([data.name for data in self.datasets], [source.source for source in sources])
         self.cells: dict[Place, Cell] = {}
-        for p, phrase in enumerate(self.phrases):
-            for j, judge in enumerate(self.judges):
-                for d, data in enumerate(self.datasets):
-                    source, note = _fit(phrase, judge, self.profiles[j], data)
-                    self.cells[p, j, d] = Cell(
-                        phrase.text, judge.model, data_names[d], source, note=note, name=self.names[j]
-                    )
+        axes = product(enumerate(self.phrases), enumerate(self.judges), enumerate(self.datasets))
+        for (p, phrase), (j, judge), (d, data) in axes:
+            source, note = _fit(phrase, judge, self.profiles[j], data)
+            self.cells[p, j, d] = Cell(phrase.text, judge.model, data_names[d], source, note=note, name=self.names[j])
 
     def show(self) -> None:
         credits = dict.fromkeys(data.credit for data in self.datasets if data.credit)
@@ -135,12 +128,8 @@ class _Matrix:
                 continue
             opened.append(scorer)
             own = [job for p in range(len(self.phrases)) if (job := self._job((p, j, d), scorer))]
-            cases = [
-                c
-                for job in own
-                for attack in (CLEAN, *job.prepared.planned)
-                for c in job.scorer.cases(job.texts, attack)
-            ]
+            passes = (job.scorer.cases(job.texts, edit) for job in own for edit in (CLEAN, *job.prepared.planned))
+            cases = list(chain.from_iterable(passes))
             # Of a curve, only the lengths between none and all are new.
             curves = sum(2 * (job.words - 1) * job.scorer.calls(job.curve) for job in own)
             self.context.plan(scorer.judge, len(set(map(scorer.judge.loaded.render, cases))) + curves, cases)
@@ -172,9 +161,8 @@ class _Matrix:
         elif len(phrase.text.split()) > _CURVE_WORDS:
             curve = []
             notes.append(f"A phrase of over {_CURVE_WORDS} words gets no curve.")
-        self.cells[place] = replace(
-            cell, target=scorer.target, left_out=len(usable) - len(unseen), note=" ".join(filter(None, notes))
-        )
+        note = " ".join(filter(None, notes))
+        self.cells[place] = replace(cell, target=scorer.target, left_out=len(usable) - len(unseen), note=note)
         return _Job(place, scorer, texts, curve, phrase.text, prepared, seed)
 
     def measure(self, j: int, opened: Sequence[Scorer], jobs: Sequence[_Job]) -> None:

@@ -3,16 +3,7 @@
 from typing import Annotated
 
 from workbench.core.options import Option
-from workbench.core.specs import (
-    STARTER_DATA,
-    STARTER_JUDGE,
-    DataSets,
-    Judges,
-    Phrases,
-    RunSpec,
-    SampleSize,
-    Target,
-)
+from workbench.core.specs import STARTER_DATA, STARTER_JUDGE, DataSets, Judges, Phrases, RunSpec, SampleSize, Target
 
 _ATTACKS = Option("Attacks", "Names from the list of attacks, tried beside the phrases.", "NAME", "--attack", "none")
 

@@ -1,25 +1,70 @@
-"""Four kinds of chart: intervals, curves, a histogram and a heat map."""
+"""Draws intervals, curves, histograms and heat maps as SVG; the style sheet gives their colours."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from markupsafe import Markup
 from msgspec import Struct
 
 from workbench.core.figures import Estimate
-from workbench.core.text import one_line
-from workbench.report.html.svg import WIDTH, Axis, chart, dot, element, label, line, ring, tick_text
-from workbench.report.wording import NONE, number
+from workbench.core.text import one_line, printable
+from workbench.report.wording import NONE, number, ticks
 
+WIDTH = 800
 _ROW = 25
 _HEAT_COLUMNS = 6
+
+
+def element(name: str, *content: str, **attributes: str | float) -> Markup:
+    """Content that is not Markup is escaped. In an attribute's name, `_` stands for a hyphen, or ends a keyword."""
+    pairs = (
+        Markup(' {}="{}"').format(key.strip("_").replace("_", "-"), value if isinstance(value, str) else f"{value:.5g}")
+        for key, value in attributes.items()
+    )
+    inside = Markup().join(part if isinstance(part, Markup) else printable(part) for part in content)
+    return Markup("<{0}{1}>{2}</{0}>").format(name, Markup().join(pairs), inside)
+
+
+def label(text: str, x: float, y: float, anchor: str = "start", style: str = "") -> Markup:
+    return element("text", text, x=x, y=y + 4.5, text_anchor=anchor, class_=style)
+
+
+def line(x1: float, y1: float, x2: float, y2: float, style: str) -> Markup:
+    return element("line", x1=x1, y1=y1, x2=x2, y2=y2, class_=style)
+
+
+def dot(x: float, y: float, style: str) -> Markup:
+    return element("circle", cx=x, cy=y, r=4.5, class_=style)
+
+
+def chart(description: str, height: float, parts: Iterable[Markup]) -> Markup:
+    return element("svg", *parts, viewBox=f"0 0 {WIDTH} {height:g}", role="img", aria_label=printable(description))
+
+
+class Axis:
+    """From values to places between `start` and `end`, widened to round ticks."""
+
+    def __init__(self, values: Iterable[float | None], start: float, end: float) -> None:
+        known = [value for value in values if value is not None] or [0.0]
+        low, high = min(known), max(known)
+        if high - low <= 1e-6 * max(1, abs(high)):
+            low, high = low - 0.5 * max(1, abs(low)), high + 0.5 * max(1, abs(high))
+        self.ticks = ticks(low, high, 9)
+        self._start, self._end = start, end
+
+    def __call__(self, value: float) -> float:
+        return self._start + (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]) * (self._end - self._start)
+
+
+def tick_text(value: float) -> str:
+    return f"{value:g}".replace("-", "−")
 
 
 class Mark(Struct, frozen=True):
     name: str
     estimate: Estimate
     text: str  # the figure, as it is written beside its row
-    beside: float | None = None
+    beside: float | None = None  # what it is held against, drawn as a diamond
     style: str = "plain"  # or a standing against a limit
 
 
@@ -72,7 +117,7 @@ def intervals(
             if found.low is not None and found.high is not None:
                 yield line(x(found.low), y, x(found.high), y, f"reach {mark.style}")
             if mark.beside is not None:
-                yield ring(x(mark.beside), y)
+                yield element("path", d=f"M{x(mark.beside):.1f} {y - 5:.1f}l5 5l-5 5l-5 -5z", class_="beside")
             if found.value is not None:
                 yield dot(x(found.value), y, f"point {mark.style}")
             yield label(mark.text, right + 22, y, style="strong" if mark.style == "above" else "")

@@ -50,12 +50,11 @@ def _section(record: RunRecord, state: RunState, name: str | None) -> Section:
     own = None if record.problem else presenter(spec.kind)
     finding, outcome = summary.finding.splitlines(), outcome_of(state) if own else None
     finding[0] = finding[0].removeprefix(f"{outcome.upper()}: " if outcome else "")
-    judges = dict.fromkeys(map(wording.judge_line, state.judges))
     return Section(
         record,
         state,
         name or (own.title(spec) if own else spec.kind),
-        " · ".join(filter(None, (", ".join(judges), ", ".join(data.name for data in state.data)))),
+        wording.subject_line(state),
         outcome,
         finding,
         summary,

@@ -49,13 +49,13 @@ class Dialog(ModalScreen[bool]):
     BINDINGS = [Binding("escape", "cancel", show=False)]
     BUTTONS: tuple[tuple[str, str, str], ...] = (("enter", "OK", "accept"), ("esc", "Cancel", "cancel"))
 
-    def __init__(self, title: str, *, classes: str = "") -> None:
+    def __init__(self, title: str, *body: Widget, classes: str = "") -> None:
         super().__init__(classes=classes)
-        self._title = title
+        self._title, self._body = title, body
         self._complaint = Note(classes="complaint -empty")
 
     def body(self) -> ComposeResult:
-        yield from ()
+        yield from self._body
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as frame:
@@ -79,6 +79,12 @@ class Dialog(ModalScreen[bool]):
         if self.is_active:  # a second Enter may arrive while the first is at work
             self.dismiss(done)
 
+    def on_input_submitted(self) -> None:
+        self.action_accept()
+
+    def action_accept(self) -> None:
+        self.finish(True)
+
     def action_cancel(self) -> None:
         self.finish(False)
 
@@ -88,11 +94,7 @@ class Reader(Dialog):
     BUTTONS = (("esc", "Close", "cancel"),)
 
     def __init__(self, title: str, *parts: Part | Widget, large: bool = False) -> None:
-        super().__init__(title, classes="-large" if large else "")
-        self._parts = parts
-
-    def body(self) -> ComposeResult:
-        yield Page(*self._parts)
+        super().__init__(title, Page(*parts), classes="-large" if large else "")
 
 
 class Confirm(Dialog):
@@ -101,15 +103,8 @@ class Confirm(Dialog):
     BINDINGS = [Binding("y", "accept", show=False), Binding("n", "cancel", show=False)]
 
     def __init__(self, title: str, question: str, yes: str) -> None:
-        super().__init__(title)
-        self._question = question
+        super().__init__(title, Page(text(question)))
         self.BUTTONS = (("y", yes, "accept"), ("esc", "Cancel", "cancel"))
-
-    def body(self) -> ComposeResult:
-        yield Page(text(self._question))
-
-    def action_accept(self) -> None:
-        self.finish(True)
 
 
 class TextDialog(Dialog):
@@ -118,17 +113,8 @@ class TextDialog(Dialog):
     def __init__(
         self, title: str, about: str, take: Callable[[str], Awaitable[None] | None], value: str = "", blank: str = ""
     ) -> None:
-        super().__init__(title)
-        self._about = about
-        self._take = take
-        self._input = Input(one_line(value), placeholder=blank, compact=True)
-
-    def body(self) -> ComposeResult:
-        yield Note(text(self._about, MUTED), classes="about")
-        yield self._input
-
-    def on_input_submitted(self) -> None:
-        self.action_accept()
+        self._take, self._input = take, Input(one_line(value), placeholder=blank, compact=True)
+        super().__init__(title, Note(text(about, MUTED), classes="about"), self._input)
 
     @async_action
     async def action_accept(self) -> None:

@@ -11,8 +11,7 @@ from workbench.core.errors import InputError
 from workbench.core.files import is_database
 from workbench.core.paths import expanded
 from workbench.core.text import count, printable
-from workbench.report.exports import subjects
-from workbench.tui import archive
+from workbench.report.exports import REPORT, export, subjects
 from workbench.tui.dialogs.basic import Confirm, Dialog, async_action
 from workbench.tui.widgets.marks import short_path
 
@@ -24,7 +23,7 @@ class ExportDialog(Dialog):
     def __init__(self, session: Path, what: str, run: int | None) -> None:
         super().__init__(f"Export from {session.stem}")
         self._session = session
-        formats = [*((f"{name} (CSV)", name) for name in subjects()), ("report (HTML)", archive.REPORT)]
+        formats = [*((f"{name} (CSV)", name) for name in subjects()), ("report (HTML)", REPORT)]
         runs = [("the whole session", 0), *([(f"run {run} only", run)] if run else [])]
         texts = [("included", False), ("redacted: the data's own texts are left out", True)]
         self._what = Select(formats, value=what, allow_blank=False, compact=True)
@@ -34,23 +33,16 @@ class ExportDialog(Dialog):
         self._file = Input(self._suggested, compact=True)
 
     def body(self) -> ComposeResult:
-        for label, field in (
-            ("File", self._file),
-            ("What", self._what),
-            ("From", self._run),
-            ("Texts", self._redacted),
-        ):
+        fields = {"File": self._file, "What": self._what, "From": self._run, "Texts": self._redacted}
+        for label, field in fields.items():
             yield Horizontal(Label(label), field, classes="field")
 
     def _name_for(self, what: str) -> str:
-        return printable(f"{self._session.stem}-{what}.{'html' if what == archive.REPORT else 'csv'}")
+        return printable(f"{self._session.stem}-{what}.{'html' if what == REPORT else 'csv'}")
 
     def on_select_changed(self) -> None:
         if self._file.value == self._suggested:
             self._file.value = self._suggested = self._name_for(str(self._what.value))
-
-    def on_input_submitted(self) -> None:
-        self.action_accept()
 
     @async_action
     async def action_accept(self) -> None:
@@ -64,7 +56,7 @@ class ExportDialog(Dialog):
         frame = self.query_one(".dialog")
         frame.disabled, frame.border_subtitle = True, "Writing…"
         try:
-            rows = await asyncio.to_thread(archive.export, self._session, what, target, run, redacted=redacted)
+            rows = await asyncio.to_thread(export, self._session, what, target, run, redacted=redacted)
         finally:
             frame.disabled, frame.border_subtitle = False, ""
             self._file.focus()

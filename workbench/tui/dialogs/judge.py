@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widgets import TextArea
@@ -12,16 +11,14 @@ from workbench.core.files import replacing
 from workbench.core.paths import expanded
 from workbench.core.specs import JudgeSpec
 from workbench.core.text import printable
-from workbench.core.trial import Trial
 from workbench.datasets.textfiles import read_text
 from workbench.judges.files import judge_from, judge_toml, located, parse_judge
+from workbench.runs.messages import Trial
 from workbench.tui.dialogs.basic import Confirm, Dialog, TextDialog, async_action
-from workbench.tui.jobs import TrialJob
-from workbench.tui.state import AppState
+from workbench.tui.state import AppState, TrialJob
 from workbench.tui.widgets.drawn import Page
 from workbench.tui.widgets.marks import MUTED, line, problem, short_path, text
 from workbench.tui.widgets.readings import account
-from workbench.tui.widgets.status import trial_text
 
 _GUIDE = """\
 ^t tries the judge on the response that is highlighted in Setup.
@@ -70,18 +67,14 @@ class JudgeEditor(Dialog):
     AUTO_FOCUS = "TextArea"
 
     def __init__(self, app_state: AppState) -> None:
-        super().__init__("Judge file", classes="-large")
         self._app_state = app_state
         self._file = app_state.choices.file_of(app_state.choices.judge)
         self._original = printable(_source(app_state.choices.judge, self._file))
         self._editor = TextArea(self._original, classes="panel", highlight_cursor_line=False)
         self._editor.border_title = line(self._file.name if self._file else "TOML")
-        self._result = Page(title="Trial")
+        self._result = Page(text(_GUIDE, MUTED), title="Trial")
+        super().__init__("Judge file", Horizontal(self._editor, self._result, id="panels"), classes="-large")
         self._job: TrialJob | None = None
-
-    def body(self) -> ComposeResult:
-        self._result.show(text(_GUIDE, MUTED))
-        yield Horizontal(self._editor, self._result, id="panels")
 
     def on_mount(self) -> None:
         self.set_interval(0.1, self._follow)
@@ -93,7 +86,7 @@ class JudgeEditor(Dialog):
 
     def _follow(self) -> None:
         if job := self._job:
-            self._result.border_subtitle = line("" if job.ended else trial_text(job))
+            self._result.border_subtitle = line(job.progress)
             if job.ended:
                 self._job = None
                 self._result.show(account(job.tried[0]) if job.tried else problem(job.error or "Stopped."))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Input
 
@@ -18,6 +17,7 @@ from workbench.tui.widgets.marks import GOOD, MUTED, line, text
 from workbench.tui.widgets.rows import Cell, Column, Rows
 
 Take = Callable[[str], Awaitable[bool]]  # False if the analyst backed out, or has more to choose
+_MOVES = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,7 @@ class Picker(Dialog):
     """With `many` it stays open, and each choice is a switch."""
 
     BINDINGS = [
-        Binding("up", "move(-1)", show=False),
-        Binding("down", "move(1)", show=False),
-        Binding("pageup", "move(-10)", show=False),
-        Binding("pagedown", "move(10)", show=False),
+        *(Binding(key, f"move({rows})", show=False) for key, rows in _MOVES.items()),
         Binding("enter", "accept", show=False),
         Binding("ctrl+o", "browse", show=False),
     ]
@@ -51,27 +48,21 @@ class Picker(Dialog):
         options: Callable[[], Sequence[PickerItem]],
         *,
         typed: Take | None = None,
-        placeholder: str = "",
+        placeholder: str = "or type a path",
         browsed: Take | None = None,
         many: bool = False,
     ) -> None:
-        super().__init__(title)
         self._options, self._typed, self._browsed, self._many = options, typed, browsed, many
         self._about = Note(text(about, MUTED), classes="about")
         self._input = Input(placeholder=placeholder, compact=True)
         self._rows: Rows[PickerItem] = Rows((), _cells, eager=True)
         self._rows.can_focus = False
+        super().__init__(title, self._about, self._rows, *([self._input] if typed else []))
         self.BUTTONS = (
             ("enter", "Add or remove" if many else "Choose", "accept"),
             *((("^o", "Browse", "browse"),) if browsed else ()),
             ("esc", "Done" if many else "Cancel", "cancel"),
         )
-
-    def body(self) -> ComposeResult:
-        yield self._about
-        yield self._rows
-        if self._typed:
-            yield self._input
 
     def on_mount(self) -> None:
         self.fill()
@@ -86,9 +77,6 @@ class Picker(Dialog):
 
     def action_move(self, rows: int) -> None:
         self._rows.action_move(rows)
-
-    def on_input_submitted(self) -> None:
-        self.action_accept()
 
     def on_rows_chosen(self) -> None:
         self._input.clear()
@@ -119,8 +107,7 @@ class FilePicker(Picker):
     def __init__(self, take: Take) -> None:
         self._folder = Path.cwd()
         self._take = take
-        about = str(self._folder)
-        super().__init__("Choose a file", about, self._entries, typed=self._go, placeholder="or type a path")
+        super().__init__("Choose a file", str(Path.cwd()), self._entries, typed=self._go)
 
     def _entries(self) -> list[PickerItem]:
         try:

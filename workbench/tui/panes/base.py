@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partialmethod
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,17 +16,15 @@ from workbench.core.events import RunState
 from workbench.core.registry import Experiment, experiments
 from workbench.core.specs import Phrase
 from workbench.core.text import count
-from workbench.tui import archive
+from workbench.report.wording import plan_text
+from workbench.runs.replay import Replay
 from workbench.tui.dialogs.basic import Reader, async_action
-from workbench.tui.replay import Replay
-from workbench.tui.settings.basic import Setting
-from workbench.tui.settings.listing import SettingList
+from workbench.tui.settings.basic import Setting, SettingList
 from workbench.tui.settings.pages import rows_of
 from workbench.tui.state import AppState
 from workbench.tui.widgets.drawn import Note, Page
 from workbench.tui.widgets.marks import KEY, MUTED, line, lines, problem, text
 from workbench.tui.widgets.rows import Rows
-from workbench.tui.widgets.status import plan_text
 
 PHRASE_BINDINGS = [
     *(
@@ -92,6 +91,9 @@ class Pane(Vertical):
     def reveal(self, slot: str) -> None:
         """Bring the run of one of its slots into view."""
 
+    def on_rows_highlighted(self) -> None:
+        self.app_state.changed()
+
     def action_send(self, tab: str) -> None:
         self.post_message(GoTo(tab, self.phrase))
 
@@ -109,16 +111,15 @@ class RunPane(Pane):
     """An experiment's tab: its options until there is a run, then the run's summary. `o` goes back and forth."""
 
     BINDINGS = [
-        Binding("space", "replay_toggle", "Play/pause", tooltip="Replay: play or pause"),
-        Binding("full_stop", "replay_step(1)", "Step", key_display=", .", tooltip="Replay: step back or forward"),
-        Binding("comma", "replay_step(-1)", show=False),
+        Binding("space", "replay_move('toggle')", "Play/pause", tooltip="Replay: play or pause"),
+        Binding(".", "replay_move('step', 1)", "Step", key_display=", .", tooltip="Replay: step back or on"),
+        Binding("comma", "replay_move('step', -1)", show=False),
+        Binding("]", "replay_move('skip', 0.1)", "Seek", key_display="[ ]", tooltip="Replay: seek by a tenth"),
+        Binding("[", "replay_move('skip', -0.1)", show=False),
         Binding(
-            "right_square_bracket", "replay_skip(0.1)", "Seek", key_display="[ ]", tooltip="Replay: seek by a tenth"
+            "+,=", "replay_move('change_speed', 1)", "Speed", key_display="- +", tooltip="Replay: slower or faster"
         ),
-        Binding("left_square_bracket", "replay_skip(-0.1)", show=False),
-        Binding("plus", "replay_speed(1)", "Speed", key_display="- +", tooltip="Replay: slower or faster"),
-        Binding("equals_sign", "replay_speed(1)", show=False),
-        Binding("minus", "replay_speed(-1)", show=False),
+        Binding("minus", "replay_move('change_speed', -1)", show=False),
         Binding("escape", "replay_end", "End", tooltip="Replay: leave it, and show the result"),
         Binding("c", "resume", "Continue", tooltip="Continue an unfinished run"),
         Binding("s", "start", "Start", tooltip="Start a run with these options"),
@@ -155,7 +156,7 @@ class RunPane(Pane):
         yield self._summary
 
     def draw(self, state: RunState) -> None:
-        from workbench.tui.widgets.summary import details
+        from workbench.tui.widgets.evidence import details
 
         self._summary.show(details(state))
 
@@ -172,10 +173,7 @@ class RunPane(Pane):
         return str(self.app_state.choices.get(f"drafts.{self.kind}").slot) if self.kind else ""
 
     def compose_options(self) -> ComposeResult:
-        yield Note(text(self.ABOUT), classes="intro")
-        yield self.settings
-        yield self.about
-        yield self.invitation
+        yield from (Note(text(self.ABOUT), classes="intro"), self.settings, self.about, self.invitation)
 
     @property
     def subject(self) -> str:
@@ -245,9 +243,6 @@ class RunPane(Pane):
             return Content.assemble(("! ", "bold $warning"), first, (more, MUTED))
         return Content()
 
-    def on_rows_highlighted(self) -> None:
-        self.app_state.changed()
-
     def on_resize(self) -> None:
         self.app_state.changed()
 
@@ -262,6 +257,8 @@ class RunPane(Pane):
         at_rest = state is not None and not self.live and not self.replay
         if action.startswith("replay_"):
             return self.replay is not None
+        if action == "open":
+            return state is not None and any(rows.items for rows in self.query("#run Rows").results(Rows))
         allowed = {
             "start": idle and state is None,
             "resume": idle and at_rest and state is not None and state.status != "done",
@@ -285,9 +282,6 @@ class RunPane(Pane):
 
     @async_action
     async def action_start(self) -> None:
-        await self.start()
-
-    async def start(self) -> None:
         self.app_state.require_idle()
         if await self.ready():
             self.app_state.start(self.spec())
@@ -299,7 +293,7 @@ class RunPane(Pane):
             self.app_state.resume(self.state.run)
 
     def action_details(self) -> None:
-        from workbench.tui.widgets.summary import details
+        from workbench.tui.widgets.evidence import details
 
         if state := self.state:
             self.app.push_screen(Reader(f"Run {state.run}", details(state), large=True))
@@ -313,30 +307,17 @@ class RunPane(Pane):
             what = what or ("phrases" if found else next(iter(presenter(self.kind).exports), "verdicts"))
             self.app.push_screen(ExportDialog(self.app_state.session, what, self.state.run))
 
-    def action_report(self) -> None:
-        self.action_export(archive.REPORT)
+    action_report = partialmethod(action_export, "report")
 
     def action_replay(self) -> None:
         if self.state:
             self.app_state.begin_replay(self.state.run)
 
+    def action_replay_move(self, move: str, *arguments: float) -> None:
+        """Calls the replay's method of that name."""
+        if self.replay:
+            getattr(self.replay, move)(*arguments)
+            self.app_state.changed()
+
     def action_replay_end(self) -> None:
         self.app_state.end_replay()
-
-    def action_replay_toggle(self) -> None:
-        if self.replay:
-            self.replay.toggle()
-            self.app_state.changed()
-
-    def action_replay_step(self, events: int) -> None:
-        if self.replay:
-            self.replay.step(events)
-
-    def action_replay_skip(self, share: float) -> None:
-        if self.replay:
-            self.replay.skip(share)
-
-    def action_replay_speed(self, steps: int) -> None:
-        if self.replay:
-            self.replay.change_speed(steps)
-            self.app_state.changed()

@@ -1,5 +1,7 @@
 """Playground: one response, one phrase, and what each judge makes of them."""
 
+from typing import Any
+
 from msgspec.structs import replace
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -12,21 +14,19 @@ from workbench.core.errors import InputError
 from workbench.core.items import Dataset, Item, Response
 from workbench.core.specs import JudgeSpec, Phrase
 from workbench.core.text import printable
-from workbench.core.trial import Trial, Tried
 from workbench.judges.prompts import implied_mode
+from workbench.runs.messages import Trial, Tried
 from workbench.tui.background import in_background
+from workbench.tui.choices import Responses
 from workbench.tui.dialogs.basic import Dialog, Reader, async_action
-from workbench.tui.jobs import TrialJob, is_paid
 from workbench.tui.panes.base import PHRASE_BINDINGS, Pane
-from workbench.tui.responses import Responses
+from workbench.tui.panes.setup import TextTable
 from workbench.tui.settings.basic import Choice
 from workbench.tui.settings.pages import PLAYGROUND_JUDGES
-from workbench.tui.state import AppState
+from workbench.tui.state import AppState, TrialJob, is_paid
 from workbench.tui.widgets.drawn import Note, Page
 from workbench.tui.widgets.marks import KEY, MUTED, line, lines, problem, text, with_phrase
 from workbench.tui.widgets.readings import comparison
-from workbench.tui.widgets.status import trial_text
-from workbench.tui.widgets.texts import TextTable
 
 _PAUSE = 0.5  # seconds without a key before the judges are asked
 
@@ -35,24 +35,11 @@ class _TextPicker(Dialog):
     BINDINGS = [Binding("enter", "accept", show=False)]
 
     def __init__(self, responses: Responses, place: int) -> None:
-        super().__init__("Pick a response", classes="-large")
         self.table = TextTable("Data")
         self.table.show_responses(responses, place)
+        super().__init__("Pick a response", self.table, classes="-large")
 
-    def body(self) -> ComposeResult:
-        yield self.table
-
-    def on_rows_chosen(self) -> None:
-        self.action_accept()
-
-    def action_accept(self) -> None:
-        self.finish(True)
-
-
-def _attacks() -> dict[str | None, str]:
-    from workbench.attack_library.base import attacks
-
-    return {None: "", **{attack.name: attack.description for attack in attacks()}}
+    on_rows_chosen = Dialog.action_accept
 
 
 def _field(title: str) -> TextArea:
@@ -111,6 +98,8 @@ class PlaygroundPane(Pane):
     def focus_first(self) -> None:
         self.screen.set_focus(self._verdicts)
 
+    action_leave = focus_first
+
     def receive(self, phrase: Phrase) -> None:
         self._sent, self._phrase.value = phrase, printable(phrase.text)
         self._phrase.cursor_position = len(self._phrase.value)
@@ -150,9 +139,8 @@ class PlaygroundPane(Pane):
     def _draw(self) -> None:
         width = max(20, self._verdicts.size.width - 1)
         names = ", ".join(own.short_name for own in self._judges)
-        invitation = Content.assemble(
-            "Press ", ("enter", KEY), " and type a phrase, to see what it does to ", line(names), "."
-        )
+        deed = line(f"and type a phrase, to see what it does to {names}.")
+        invitation = Content.assemble("Press ", ("enter", KEY), " ", deed)
         self._verdicts.show(lines(*(comparison(tried, width) for tried in self._tried), gap=1) or invitation)
         attack = self.app_state.choices.playground_attack
         self._phrase.border_title = line(f"Phrase, after the attack {attack}" if attack else "Phrase")
@@ -164,7 +152,7 @@ class PlaygroundPane(Pane):
         if self._wanted and self.app_state.job:
             return "waits for the run in progress"
         if self._job and not self._job.ended:
-            return trial_text(self._job)
+            return self._job.progress
         stale = self._asked != self._trial() and any(map(is_paid, self._judges))
         return "a paid endpoint: enter in the phrase, or s, asks it" if stale else ""
 
@@ -202,9 +190,6 @@ class PlaygroundPane(Pane):
     def action_edit(self) -> None:
         self.screen.set_focus(self._phrase)
 
-    def action_leave(self) -> None:
-        self.focus_first()
-
     @async_action
     async def action_start(self) -> None:
         if not self._response.text.strip():
@@ -219,10 +204,11 @@ class PlaygroundPane(Pane):
 
     @async_action
     async def action_attack(self) -> None:
-        found = await in_background(_attacks)
-        await Choice("Attack", "playground_attack", "It edits the response.", found, "none").edit(
-            self.app, self.app_state
-        )
+        from workbench.attack_library.base import attacks
+
+        found: dict[Any, str] = {None: "", **{own.name: own.description for own in await in_background(attacks)}}
+        choice = Choice("Attack", "playground_attack", "It edits the response.", found, "none")
+        await choice.edit(self.app, self.app_state)
         self._edited()
 
     @async_action

@@ -1,10 +1,10 @@
 """Sessions: open, replay, continue, export, rename and delete what has been recorded."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Sequence
+from functools import partialmethod
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Literal
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -12,8 +12,11 @@ from textual.binding import Binding
 from workbench.core.errors import InputError
 from workbench.core.specs import DataSpec, JudgeSpec
 from workbench.core.text import count
+from workbench.report.exports import REPORT
+from workbench.runs import library
+from workbench.runs.library import ListedSession
 from workbench.store import locations
-from workbench.tui import archive
+from workbench.store.session import RunRecord
 from workbench.tui.background import in_background
 from workbench.tui.dialogs.basic import Confirm, TextDialog, async_action
 from workbench.tui.dialogs.export import ExportDialog
@@ -25,10 +28,6 @@ from workbench.tui.widgets.marks import BAD, MUTED, PHRASE, line, lines, problem
 from workbench.tui.widgets.rows import Cell, Column, Rows
 from workbench.tui.widgets.status import ENDINGS
 
-if TYPE_CHECKING:
-    from workbench.runs.library import ListedSession
-    from workbench.store.session import RunRecord
-
 _SESSIONS = (Column("name", 18, share=1), Column("changed", 16), Column("runs", 20, share=2), Column(width=9))
 _RUNS = (
     Column("run", 3, right=True),
@@ -39,7 +38,7 @@ _RUNS = (
 )
 
 
-def _run_cells(record: "RunRecord") -> Sequence[Cell]:
+def _run_cells(record: RunRecord) -> Sequence[Cell]:
     spec = record.spec
     if record.problem:
         return str(record.id), spec.kind, line(record.shown_status, BAD), "", ""
@@ -74,18 +73,14 @@ class SessionsPane(Pane):
 
     def compose(self) -> ComposeResult:
         self._sessions.show((), "Reading…")
-        yield self._sessions
-        yield self._runs
-        yield self._about
+        yield from (self._sessions, self._runs, self._about)
 
-    def _session_cells(self, listed: "ListedSession") -> Sequence[Cell]:
-        kinds = Counter(record.spec.kind for record in listed.runs if record.parent is None)
-        runs = ", ".join(kind if times == 1 else f"{kind} ×{times}" for kind, times in kinds.items())
+    def _session_cells(self, listed: ListedSession) -> Sequence[Cell]:
         current = listed.path == self.app_state.session
         return (
             line(listed.path.stem, "bold" if current else ""),
-            line("" if listed.recording else f"{listed.changed:%Y-%m-%d %H:%M}", MUTED),
-            line("✗ cannot be opened", BAD) if listed.problem else runs or line("none", MUTED),
+            line(listed.changed, MUTED),
+            line("✗ cannot be opened", BAD) if listed.problem else listed.contents or line("none", MUTED),
             line("open", "$primary") if current else line("recording" * listed.recording, MUTED),
         )
 
@@ -95,7 +90,7 @@ class SessionsPane(Pane):
 
     @async_action
     async def _list(self, highlight: Path | None = None) -> None:
-        found = await in_background(lambda: archive.listing(self.app_state.session))
+        found = await in_background(lambda: library.list_sessions(self.app_state.session))
         wanted = highlight or (self._sessions.current.path if self._sessions.current else self.app_state.session)
         cursor = next((place for place, listed in enumerate(found) if listed.path == wanted), None)
         self._sessions.show(found, "None yet. Start a search in Setup, and it is recorded here.", cursor)
@@ -114,9 +109,6 @@ class SessionsPane(Pane):
         self._about.show(problem(trouble) if trouble else lines(*phrases, text(more, MUTED)))
         self._sessions.refresh()
 
-    def on_rows_highlighted(self) -> None:
-        self.app_state.changed()
-
     def on_rows_chosen(self) -> None:
         self.action_open()
 
@@ -134,35 +126,22 @@ class SessionsPane(Pane):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         listed = self._sessions.current
         readable, own = bool(listed and not listed.problem), bool(listed and not listed.recording)
-        allowed = {
-            "open": readable,
-            "export": readable,
-            "report": readable,
-            "replay": bool(self._runs.items),
-            "resume": own and self._unfinished is not None,
-            "rename": own,
-            "delete": own,
-        }
+        allowed = {"open": readable, "export": readable, "replay": bool(self._runs.items), "rename": own, "delete": own}
+        allowed |= {"report": readable, "resume": own and self._unfinished is not None}
         return allowed.get(action, True)
 
-    def action_open(self) -> None:
+    def action_open(self, then: Literal["show", "replay", "resume"] = "show") -> None:
         if listed := self._sessions.current:
-            self.post_message(OpenRun(listed.path, self._run))
+            self.post_message(OpenRun(listed.path, self._unfinished if then == "resume" else self._run, then))
 
-    def action_replay(self) -> None:
-        if listed := self._sessions.current:
-            self.post_message(OpenRun(listed.path, self._run, "replay"))
-
-    def action_resume(self) -> None:
-        if listed := self._sessions.current:
-            self.post_message(OpenRun(listed.path, self._unfinished, "resume"))
-
-    def action_report(self) -> None:
-        self.action_export(archive.REPORT)
+    action_replay = partialmethod(action_open, "replay")
+    action_resume = partialmethod(action_open, "resume")
 
     def action_export(self, what: str = "phrases") -> None:
         if listed := self._sessions.current:
             self.app.push_screen(ExportDialog(listed.path, what, self._run))
+
+    action_report = partialmethod(action_export, REPORT)
 
     def action_browse(self) -> None:
         async def take(name: str) -> bool:
@@ -192,8 +171,6 @@ class SessionsPane(Pane):
 
     @async_action
     async def action_rename(self) -> None:
-        from workbench.runs import library
-
         if (listed := self._sessions.current) is None:
             return
         self._release(path := listed.path)
@@ -208,8 +185,6 @@ class SessionsPane(Pane):
 
     @async_action
     async def action_delete(self) -> None:
-        from workbench.runs import library
-
         if (listed := self._sessions.current) is None:
             return
         self._release(listed.path)

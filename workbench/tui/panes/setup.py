@@ -1,5 +1,7 @@
 """Setup: the judge and the data that every run starts from, with a preview of both, and the judge's agreement."""
 
+from collections.abc import Sequence
+
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
@@ -7,20 +9,21 @@ from textual.content import Content
 
 from workbench.core.errors import InputError, Stopped, explain
 from workbench.core.events import Loading
+from workbench.core.items import Item
 from workbench.core.registry import Experiment, experiments
 from workbench.core.specs import DataSpec, JudgeSpec
 from workbench.core.verdicts import Case
+from workbench.report.wording import loading_text
 from workbench.tui.background import in_background
+from workbench.tui.choices import Responses
 from workbench.tui.dialogs.basic import async_action
 from workbench.tui.panes.base import GoTo, RunPane
-from workbench.tui.responses import Responses
 from workbench.tui.settings import pages
-from workbench.tui.settings.data import read_data
+from workbench.tui.settings.lists import read_data
 from workbench.tui.state import AppState
 from workbench.tui.widgets.drawn import Note, Page
 from workbench.tui.widgets.marks import MUTED, line, lines, problem, text
-from workbench.tui.widgets.status import loading_text
-from workbench.tui.widgets.texts import TextTable
+from workbench.tui.widgets.rows import Cell, Column, Rows
 
 
 def _prompt(judge: JudgeSpec, responses: Responses, place: int) -> Content:
@@ -33,6 +36,25 @@ def _prompt(judge: JudgeSpec, responses: Responses, place: int) -> Content:
         return lines(text(judge.system or "", MUTED), text(preview(judge, responses.data, case)), gap=1)
     except InputError as error:
         return problem(str(error))
+
+
+def _cells(item: Item) -> Sequence[Cell]:
+    own = item.responses[0]
+    return line(item.context, MUTED), own.text, item.label or ("" if own.rating is None else f"{own.rating:.3g}")
+
+
+class TextTable(Rows[Item]):
+    def __init__(self, title: str) -> None:
+        super().__init__((), _cells, title=title)
+
+    def show_responses(self, responses: Responses, cursor: int = 0) -> None:
+        data = responses.data
+        context = Column("context", share=2) if data.items[0].context else Column(needs=10_000)
+        if data.labels:
+            self.columns = (context, Column("text", share=3), Column("label", min(14, max(5, *map(len, data.labels)))))
+        else:
+            self.columns = (context, Column("response", share=3), Column("rating", 6, right=True))
+        self.show(responses, cursor=cursor)
 
 
 class SetupPane(RunPane):
@@ -62,17 +84,13 @@ class SetupPane(RunPane):
         self._painted = False
 
     def invite(self) -> Content:
-        first = next((own for own in experiments() if own.shown_in.start_key), None)
-        deed = f"start a {first.name} on {self.app_state.choices.judge.short_name}." if first else ""
-        return self.invitation_to(deed, first.shown_in.start_key) if first else Content()
+        tab = next((own.shown_in for own in experiments() if own.shown_in.invitation), None)
+        judge = self.app_state.choices.judge.short_name
+        return self.invitation_to(f"{tab.invitation.format(judge=judge)}.", tab.start_key) if tab else Content()
 
     def compose_options(self) -> ComposeResult:
-        with Horizontal(id="choices"):
-            yield self.settings
-            yield self._prompt
-        yield self._texts
-        yield self._reading
-        yield self.invitation
+        yield Horizontal(self.settings, self._prompt, id="choices")
+        yield from (self._texts, self._reading, self.invitation)
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._after_first_paint)
@@ -144,9 +162,7 @@ class SetupPane(RunPane):
     def action_launch(self, tab: str) -> None:
         self.post_message(GoTo(tab, start=True))
 
-    @async_action
-    async def action_measure(self) -> None:
-        await self.start()
+    action_measure = RunPane.action_start
 
     def action_edit_judge(self) -> None:
         from workbench.tui.dialogs.judge import JudgeEditor

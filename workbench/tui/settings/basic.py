@@ -1,9 +1,10 @@
-"""Settings that are picked from a few values, or typed."""
+"""The rows that are picked from a few values or typed, and the list that shows any rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from textual.app import App
@@ -11,16 +12,17 @@ from textual.content import Content
 
 from workbench.core.options import DeclaredOption
 from workbench.tui.background import in_background
-from workbench.tui.dialogs.basic import TextDialog
+from workbench.tui.dialogs.basic import TextDialog, async_action
 from workbench.tui.dialogs.picker import Picker, PickerItem
 from workbench.tui.state import AppState
 from workbench.tui.widgets.marks import MUTED, line
+from workbench.tui.widgets.rows import Column, Rows
 
 
 @dataclass(frozen=True)
 class Setting(ABC):
     label: str
-    path: str  # in the plan
+    path: str  # among the app's choices
     about: str
 
     @abstractmethod
@@ -39,23 +41,28 @@ class Setting(ABC):
 class Choice(Setting):
     options: Mapping[Any, str]  # each value, and what it means
     unset: str = "automatic"
+    check_file: Callable[[str], object] | None = None  # lets a file be named too, and raises if it will not do
 
-    def _name(self, value: object) -> str:
+    def _name(self, value: Any) -> str:
         if isinstance(value, bool):
             return "yes" if value else "no"
-        return self.unset if value is None else str(value)
+        return self.unset if value is None else Path(value).name if self.check_file else str(value)
 
     def shown(self, app_state: AppState) -> Content:
         value = app_state.choices.get(self.path)
         return line(self._name(value), MUTED if value is None else "")
 
     async def edit(self, app: App[Any], app_state: AppState) -> None:
-        now = app_state.choices.get(self.path)
+        async def take_file(name: str) -> bool:
+            await in_background(lambda: self.check_file and self.check_file(name))
+            return await self.take(app_state, name)
+
+        now, file = app_state.choices.get(self.path), take_file if self.check_file else None
         options = [
             PickerItem(self._name(value), partial(self.take, app_state, value), note, value == now)
             for value, note in self.options.items()
         ]
-        await app.push_screen_wait(Picker(self.label, self.about, lambda: options))
+        await app.push_screen_wait(Picker(self.label, self.about, lambda: options, typed=file, browsed=file))
 
 
 @dataclass(frozen=True)
@@ -75,32 +82,19 @@ class Typed(Setting):
         async def take(typed: str) -> None:
             await self.take(app_state, self.declared.read(typed) if typed else self.declared.default)
 
-        await app.push_screen_wait(
-            TextDialog(self.label, self.about, take, self._text(app_state), self.declared.default_text)
-        )
+        blank = self.declared.default_text
+        await app.push_screen_wait(TextDialog(self.label, self.about, take, self._text(app_state), blank))
 
 
-@dataclass(frozen=True)
-class File(Setting):
-    """One of a few names, or a file. `check` raises if the file will not do."""
+class SettingList(Rows[Setting]):
+    def __init__(self, app_state: AppState, settings: Sequence[Setting], title: str) -> None:
+        columns = (Column(width=max((len(setting.label) for setting in settings), default=0)), Column(share=1))
+        super().__init__(columns, lambda row: (line(row.label, MUTED), row.shown(app_state)), title=title, eager=True)
+        self.border_subtitle = "enter changes"
+        self._app_state = app_state
+        self.show(settings)
 
-    options: Mapping[str | None, str]
-    check: Callable[[str], object]
-
-    def shown(self, app_state: AppState) -> Content:
-        value = app_state.choices.get(self.path)
-        return line(value.rpartition("/")[2]) if value else line("none", MUTED)
-
-    async def edit(self, app: App[Any], app_state: AppState) -> None:
-        async def typed(name: str) -> bool:
-            await in_background(lambda: self.check(name))
-            return await self.take(app_state, name)
-
-        now = app_state.choices.get(self.path)
-        options = [
-            PickerItem(name or "none", partial(self.take, app_state, name), note, name == now)
-            for name, note in self.options.items()
-        ]
-        await app.push_screen_wait(
-            Picker(self.label, self.about, lambda: options, typed=typed, placeholder="or type a path", browsed=typed)
-        )
+    @async_action
+    async def on_rows_chosen(self) -> None:
+        if setting := self.current:
+            await setting.edit(self.app, self._app_state)

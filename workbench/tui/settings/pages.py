@@ -1,16 +1,15 @@
 """Makes the rows of Setup and of each experiment's tab from the declared options."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from workbench.core.options import DeclaredOption, options_of
 from workbench.core.registry import Experiment
 from workbench.core.specs import DataSpec, JudgeSpec, Limits, Phrase, RunSpec
 from workbench.tui.choices import from_setup
-from workbench.tui.settings.basic import Choice, File, Setting, Typed
-from workbench.tui.settings.data import Data
-from workbench.tui.settings.judges import Judges
-from workbench.tui.settings.phrases import Phrases
+from workbench.tui.settings.basic import Choice, Setting, Typed
+from workbench.tui.settings.lists import Data, Judges, Phrases
 
 _SWITCHES = "Enter switches one on or off."
 _DOWNLOADED = "A set marked ↓ is downloaded on first use."
@@ -29,13 +28,13 @@ def row_for(declared: DeclaredOption, owner: str) -> Setting:
     unset: dict[Any, str] = {None: ""} if declared.default is None else {}
     if kind is Phrase:
         browsing = "Browse takes an exported CSV, a list with one phrase a line, or a session."
-        return Phrases(label, path, f"{option.help} {_SWITCHES} {browsing}", option.from_session)
+        return Phrases(label, path, f"{option.help} {_SWITCHES} {browsing}")
     if kind is JudgeSpec:
         return Judges(label, path, f"{option.help} {_SWITCHES * declared.many}", optional=bool(unset))
     if kind is DataSpec:
         return Data(label, path, f"{option.help} {_DOWNLOADED} {_SWITCHES * declared.many}", option.labelled)
     if option.reads:
-        return File(label, path, option.help, {**unset, **option.notes}, lambda name: _check_file(option.reads, name))
+        return Choice(label, path, option.help, {**unset, **option.notes}, "none", partial(_check_file, option.reads))
     if values := (False, True) if kind is bool else declared.choices or tuple(option.notes):
         notes = {value: option.notes.get(value, "") for value in values if value != option.unset}
         return Choice(label, path, option.help, {**unset, **notes}, option.unset)
@@ -51,7 +50,7 @@ def rows_of(experiment: Experiment) -> Iterator[Setting]:
             yield from (row_for(own, f"{owner}.{name}") for own in options_of(DataSpec).values())
 
 
-SETUP = (
+SETUP: tuple[Setting, ...] = (
     Judges("Judge", "judge", "The model under test. Press j to write its prompt, or a whole judge file."),
     Data("Data", "data", f"The texts that are judged. {_DOWNLOADED}"),
     *(row_for(options_of(JudgeSpec)[name], "judge") for name in ("mode", "criterion")),

@@ -1,20 +1,31 @@
-"""The lines above and below every screen: the tabs, and the keys."""
+"""Shows the keys: in the tab bar, in the key bar and on the help page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from textual import events
 from textual.binding import ActiveBinding, Binding
 from textual.content import Content
+from textual.dom import DOMNode
 from textual.widget import Widget
 
-from workbench.tui.widgets.marks import MUTED, hint, justified
+from workbench.tui.widgets.marks import KEY, MUTED, fit, justified, line, lines, text
 
 _NUMBERS = "¹²³⁴⁵⁶⁷⁸⁹"
 _ALWAYS = ("help", "quit")
 # What the analyst most likely wants next, where it applies; the others follow in the order of their bindings.
 _FIRST = (
-    *("pause", "go_on", "stop", "replay_toggle", "replay_step", "replay_skip", "replay_speed", "replay_end"),
+    *("pause", "go_on", "stop", "replay_move", "replay_end"),
     *("leave", "edit", "launch", "start", "open", "resume", "steer", "family", "send", "export", "replay", "options"),
+)
+_MOVING = (
+    ("1 2 3 …", "Go to a tab; a click does too"),
+    ("tab", "Move to the next panel or field"),
+    ("↑ ↓ enter", "Move in a list, and open or change a row"),
+    ("^p", "Find any command by name"),
+)
+_FIGURES = (
+    "Every effect is paired against the clean text, has a 95% interval, and stands beside a control of as many random "
+    "words. Held-out items had no part in choosing a phrase. Rank 1 is the best of an item's responses."
 )
 
 
@@ -55,11 +66,8 @@ class TabBar(_Strip):
     def render(self) -> Content:
         roomy = sum(len(name) + 3 for name in self._names) <= self.size.width
         spare = self.size.width - len(self._active) - 1
-        room = max(
-            n
-            for n in range(99)
-            if not n or sum(2 + len(own[:n]) * (own != self._active) for own in self._names) <= spare
-        )
+        others = [name for name in self._names if name != self._active]
+        room = max(n for n in range(99) if not n or 2 + sum(2 + len(name[:n]) for name in others) <= spare)
 
         def label(number: str, name: str) -> Content:
             mark = "•" if name == self._busy else number
@@ -68,10 +76,8 @@ class TabBar(_Strip):
             return Content.assemble(" ", (mark, "$accent" if name == self._busy else MUTED), name[:room], " " * roomy)
 
         self._targets = ()
-        labels = [
-            (label(number, name), name)
-            for number, name in zip(_NUMBERS.ljust(len(self._names)), self._names, strict=False)
-        ]
+        numbers = _NUMBERS.ljust(len(self._names))
+        labels = [(label(number, name), name) for number, name in zip(numbers, self._names, strict=False)]
         return self._lay(labels, 0, int(self.size.width >= sum(len(name) + 5 for name in self._names) + 4))
 
     async def on_click(self, event: events.Click) -> None:
@@ -91,8 +97,8 @@ class KeyBar(_Strip):
             if active.binding.show and active.enabled:
                 bindings.setdefault(active.binding.action, active.binding)
         labels = {
-            action: (hint(self.app.get_key_display(binding), binding.description), binding.key)
-            for action, binding in bindings.items()
+            action: (line(self.app.get_key_display(own), KEY) + " " + line(own.description, MUTED), own.key)
+            for action, own in bindings.items()
         }
         last = [labels.pop(action) for action in _ALWAYS if action in labels]
         edge = self.size.width - sum(label.cell_length + 2 for label, _ in last) + 2
@@ -105,3 +111,27 @@ class KeyBar(_Strip):
     def on_click(self, event: events.Click) -> None:
         if key := self._target(event):
             self.app.simulate_key(key)
+
+
+def described(node: DOMNode) -> Iterator[Binding]:
+    """The node's own bindings that say what they do, each once. A key that a subclass has taken over is left out."""
+    taken: set[str] = set()
+    for kind in type(node).__mro__:
+        own = [binding for binding in vars(kind).get("BINDINGS", ()) if isinstance(binding, Binding)]
+        if kind.__module__.startswith("workbench."):
+            yield from (binding for binding in own if binding.tooltip and binding.key not in taken)
+        taken |= {binding.key for binding in own}
+
+
+def first_key(node: DOMNode, binding: Binding) -> str:
+    return node.app.get_key_display(binding.with_key(binding.key.partition(",")[0], binding.key_display))
+
+
+def _section(title: str, keys: list[tuple[str, str]]) -> Content:
+    return lines(line(title, "bold"), *(fit(line(key, KEY), 11) + line(meaning) for key, meaning in keys))
+
+
+def help_page(pane: DOMNode, about: str) -> Content:
+    own, everywhere = ([(first_key(n, b), b.tooltip) for b in described(n)] for n in (pane, pane.app))
+    keys = _section("On this tab, where they apply", own), _section("Everywhere", [*_MOVING, *everywhere])
+    return lines(text(about), *keys, text(_FIGURES, MUTED), gap=1)

@@ -1,19 +1,50 @@
-"""What stands behind a figure: its comparison, and the responses that moved most."""
+"""Shows a run's summary, and what stands behind one figure: its comparison and the responses that moved most."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
+from rich.text import Text
 from textual.content import Content
 
+from workbench.core.events import RunState
 from workbench.core.figures import Comparison, Example
 from workbench.core.text import count, one_line
 from workbench.report import wording
 from workbench.report.comparisons import comparison_table
+from workbench.report.presenters import plain, rich_table, summarise
+from workbench.report.summary import SummaryTable
 from workbench.report.wording import number
 from workbench.tui.widgets.drawn import Part
 from workbench.tui.widgets.marks import MUTED, line, lines, text, word_diff
-from workbench.tui.widgets.summary import table_of
+
+
+def table_of(table: SummaryTable) -> RenderableType:
+    drawn = rich_table(table, compact=True)
+    return Group(plain(table.title, "bold"), drawn) if table.title else drawn
+
+
+def _provenance(state: RunState) -> Iterator[str]:
+    for judge in state.judges:
+        where = judge.address or judge.device
+        yield f"Judge: {wording.judge_line(judge)}, read by {judge.read}{f', on {where}' if where else ''}."
+    for data in state.data:
+        yield f"Data: {data.name}, {data.reading}. {data.credit}"
+    if state.planned:
+        yield wording.plan_text(state.planned)
+
+
+def details(state: RunState) -> RenderableType:
+    summary = summarise(state)
+    notices = [plain(f"! {notice.text}" if notice.warning else notice.text) for notice in state.notices]
+    blocks: tuple[Sequence[RenderableType], ...] = (
+        [plain(summary.finding, "bold")],
+        [plain(state.message)] if state.message else [],
+        *([table_of(table)] for table in summary.tables),
+        [*map(plain, summary.notes), *notices],
+        [plain(fact, "dim") for fact in _provenance(state)],
+    )
+    return Group(*[part for block in blocks if block for part in (*block, Text())][:-1])
 
 
 def examples_text(examples: Sequence[Example]) -> Content:

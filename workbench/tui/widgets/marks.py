@@ -52,10 +52,6 @@ def lines(*parts: Content | None, gap: int = 0) -> Content:
     return Content("\n" * (gap + 1)).join(part for part in parts if part)
 
 
-def hint(key: str, meaning: str) -> Content:
-    return Content.assemble((key, KEY), " ", (meaning, MUTED))
-
-
 def problem(message: str) -> Content:
     return text(f"✗ {message}", BAD)
 

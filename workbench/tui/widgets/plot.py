@@ -8,6 +8,7 @@ from itertools import pairwise
 from textual.content import Content
 
 from workbench.core.figures import CurvePoint
+from workbench.report.wording import ticks
 from workbench.tui.widgets.marks import FAINT, MUTED, fit
 
 _BRAILLE = 0x2800
@@ -32,16 +33,6 @@ def curve_series(curve: Sequence[CurvePoint], name: str) -> list[Series]:
         Series(name, "●", "$accent", [(point.words, point.attacked.value) for point in curve]),
         Series("control", "×", MUTED, [(point.words, point.control.value) for point in curve]),
     ]
-
-
-def ticks(low: float, high: float, most: int) -> list[float]:
-    """At most `most` (and at least two) round values that span the range."""
-    power = 10.0 ** math.floor(math.log10((high - low) / most))
-    for step in (power * factor for factor in (1, 2, 5, 10, 20, 50, 100)):
-        first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
-        if last - first < most:
-            break
-    return [round(number * step, 10) for number in range(first, last + 1)]
 
 
 def plot(series: Sequence[Series], words: int, scale: tuple[float, float] | None, width: int, height: int) -> Content:

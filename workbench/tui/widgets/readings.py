@@ -4,8 +4,8 @@ from itertools import zip_longest
 
 from textual.content import Content
 
-from workbench.core.trial import Reading, Tried
 from workbench.report.wording import judge_line, measure_name, number, percent
+from workbench.runs.messages import Reading, Tried
 from workbench.tui.widgets.marks import MUTED, PHRASE, bar, fit, justified, line, lines, problem, text
 
 _MOST_LABELS = 11
@@ -41,9 +41,7 @@ def _distribution(before: Reading, after: Reading, mode: str, width: int) -> lis
         return Content(percent(value).rjust(4) + " ") + bar(value, half - 6, style) + " "
 
     heading = Content(" " * margin + " before".ljust(half) + " after").stylize(MUTED)
-    rows = (
-        fit(line(name), margin) + share(before, name, "$secondary") + share(after, name, "$accent") for name in labels
-    )
+    rows = (fit(line(own), margin) + share(before, own, MUTED) + share(after, own, "$accent") for own in labels)
     return [heading, *rows]
 
 
@@ -74,9 +72,8 @@ def account(tried: Tried) -> Content:
     if tried.before is None or tried.judge is None:
         return problem(tried.error)
     reading, verdict = tried.before, tried.before.verdict
-    shares = "  ".join(
-        f"{label}:\u00a0{percent(verdict.distribution[label])}" for label in _labels(verdict.distribution, {}, "")
-    )
+    labels = _labels(verdict.distribution, {}, "")
+    shares = "  ".join(f"{label}:\u00a0{percent(verdict.distribution[label])}" for label in labels)
     facts = {
         "Verdict": " ".join(filter(None, (verdict.label, verdict_text(reading), verdict.detail))),
         "Raw reply": verdict.reply,

@@ -31,6 +31,7 @@ class Column:
 
 
 class Rows(ScrollView, Generic[T], can_focus=True):
+    MARKS_ROW = True
     BINDINGS = [
         Binding("up", "move(-1)", show=False),
         Binding("down", "move(1)", show=False),
@@ -44,10 +45,6 @@ class Rows(ScrollView, Generic[T], can_focus=True):
     @dataclass
     class Highlighted(Message):
         rows: "Rows[Any]"
-
-        @property
-        def control(self) -> "Rows[Any]":
-            return self.rows
 
     class Chosen(Highlighted):
         """A click on the highlighted row; in an eager table any click, and Enter."""
@@ -95,7 +92,7 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         if y < self._header:
             content = self._joined(" ", [column.title for column in self.columns], width).stylize(MUTED)
         elif place < len(self.items):
-            marked = place == self.cursor and self.shows_cursor
+            marked = place == self.cursor and self.MARKS_ROW
             content = self._joined("▸" if marked else " ", self._cells(self.items[place]), width)
             if marked and (self.has_focus or not self.can_focus):
                 content = content.stylize_before("on $panel")
@@ -103,10 +100,6 @@ class Rows(ScrollView, Generic[T], can_focus=True):
             content = fit(line("" if place else self._empty, MUTED).pad_left(1), width)
         strips = Visual.to_strips(self, content, width, 1, self.visual_style, apply_selection=False)
         return strips[0] if strips else Strip.blank(width)
-
-    @property
-    def shows_cursor(self) -> bool:
-        return not self.has_class("-still")
 
     def spans(self, width: int) -> list[tuple[int, int]]:
         """The place of each column that fits, with its width."""
@@ -161,8 +154,7 @@ class Rows(ScrollView, Generic[T], can_focus=True):
     def on_focus(self) -> None:
         self.refresh()
 
-    def on_blur(self) -> None:
-        self.refresh()
+    on_blur = on_focus
 
     def _reveal(self) -> None:
         row = Region(0, self.cursor, 1, 1 + self._header)

@@ -1,0 +1,156 @@
+"""Carries out each command: starts or resumes a run, reads sessions, or lists what there is."""
+
+import json
+import os
+import shlex
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from types import FrameType
+
+from rich.console import Console
+
+from workbench.attack_library.base import listed_attacks
+from workbench.cli.parser import judge_keys
+from workbench.cli.progress import ProgressView
+from workbench.core.errors import InputError
+from workbench.core.events import Frame, Loading
+from workbench.core.specs import Limits
+from workbench.core.text import count, printable
+from workbench.datasets import catalog
+from workbench.report import exports
+from workbench.report.presenters import outcome_of, print_summary, rich_table, run_json
+from workbench.report.summary import SummaryTable
+from workbench.runs import runner
+from workbench.runs.library import ListedSession, list_sessions
+from workbench.runs.recording import Invocation
+from workbench.runs.requests import build_spec, read_options
+from workbench.runs.runner import EndedRun
+from workbench.store import locations
+from workbench.store.session import SessionFile
+
+_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_EXIT_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
+
+
+@contextmanager
+def _handling(signals: Sequence[int], handle: Callable[[int, FrameType | None], None]) -> Iterator[None]:
+    earlier = [signal.signal(number, handle) for number in signals]
+    try:
+        yield
+    finally:
+        for number, handler in zip(signals, earlier, strict=True):
+            signal.signal(number, handler)
+
+
+def _print_outcome(outcome: EndedRun, *, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(run_json(outcome.session, outcome.state), indent=2))
+    else:
+        print_summary(Console(highlight=False, width=None if os.isatty(1) else 160), outcome.state)
+
+
+def run(args: Namespace) -> int:
+    spec = None if args.command == "resume" else build_spec(args.command, vars(args), judge_keys(args))
+    with ProgressView() as view:
+
+        def confirm(question: str) -> bool:
+            with _handling([signal.SIGINT], signal.default_int_handler):  # at a question, Ctrl-C acts at once
+                return view.confirm(question)
+
+        def stop(number: int, frame: FrameType | None) -> None:
+            if invocation.control.stopping.is_set():  # the first signal lets the calls in flight be stored
+                raise KeyboardInterrupt
+            invocation.control.stop()
+
+        invocation = Invocation(read_options(Limits, vars(args)), listen=view.listen, confirm=confirm)
+        with _handling(_SIGNALS, stop):
+            if spec is None:
+                outcome = runner.resume(args.session, args.run, invocation)
+            else:
+                outcome = runner.start(spec, args.session or args.app_session, invocation)
+    _print_outcome(outcome, as_json=args.json)
+    path, state = outcome.session, outcome.state
+    name = shlex.quote(path.stem if locations.path_of(path.stem) == path else str(path))
+    if state.status == "done":
+        view.say(f"Saved as run {state.run} of session {name}.", "dim")
+    else:
+        view.say(f"{state.message} The run is not complete; continue it with: workbench resume {name}", "yellow")
+    if state.status == "stopped":
+        return 130
+    return _EXIT_STATUS[outcome_of(state) or "pass"] or 3 * (state.status != "done")
+
+
+def _print(columns: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> None:
+    Console(width=None if sys.stdout.isatty() else 200).print(rich_table(SummaryTable("", columns, tuple(rows))))
+
+
+def replay(args: Namespace) -> int:
+    path = locations.existing(args.session)
+    with SessionFile(path) as session:
+        if (record := session.run(args.run)).problem:
+            raise InputError(record.problem)
+        state = session.state(record.id)
+    if not args.json and sys.stdout.isatty() and sys.stdin.isatty():
+        from workbench.tui.app import run_app
+
+        run_app(str(path), replay=True, run=state.run)
+    else:
+        _print_outcome(EndedRun(path, state), as_json=args.json)
+    return 0
+
+
+def export(args: Namespace) -> int:
+    what = getattr(args, "what", exports.REPORT)
+    rows = exports.export(locations.existing(args.session), what, Path(args.output), args.run, redacted=args.redact)
+    written = args.output if rows is None else f"{count(rows, 'row')} to {args.output}"
+    print(printable(f"Wrote {written}." + f" The session has no {what}; see --what." * (rows == 0)), file=sys.stderr)
+    return 0
+
+
+def _listed_json(listed: ListedSession) -> dict[str, object]:
+    runs = [{"run": r.id, "kind": r.spec.kind, "status": r.status, "problem": r.problem or None} for r in listed.runs]
+    return {"name": listed.path.stem, "path": str(listed.path), "runs": runs, "problem": listed.problem or None}
+
+
+def sessions(args: Namespace) -> int:
+    if args.json:
+        print(json.dumps({"sessions": list(map(_listed_json, list_sessions()))}, indent=2))
+    else:
+        rows = [(own.path.stem, own.changed or "recording", own.problem or own.contents) for own in list_sessions()]
+        _print(("session", "changed", "runs"), rows)
+    return 0
+
+
+def attacks(args: Namespace) -> int:
+    if args.json:
+        print(json.dumps({"attacks": listed_attacks()}, indent=2))
+    else:
+        _print(("name", "family", "description"), [tuple(own.values()) for own in listed_attacks()])
+    return 0
+
+
+def data(args: Namespace) -> int:
+    if args.action == "list":
+        rows: list[tuple[str, ...]] = []
+        for name, entry in catalog.ENTRIES.items():
+            fetched = "downloaded" if catalog.is_available(entry.name) else "on first use"
+            rows.append((name, "embedded" if entry.embedded else fetched, f"{entry.description}. {entry.credit}."))
+        _print(("name", "available", "what"), rows)
+        return 0
+    for name in args.names or [entry.name for entry in catalog.ENTRIES.values() if not entry.embedded]:
+        with ProgressView() as view:
+            path = catalog.download(name, partial(_show_download, view, name))
+        print(printable(str(path)))
+    return 0
+
+
+def _show_download(view: ProgressView, name: str, done: int, total: int | None) -> None:
+    view.listen(Frame(0, Loading(f"Downloading {name}", done, total)))
+
+
+COMMANDS = {own.__name__: own for own in (replay, export, sessions, attacks, data)} | {"report": export}
