@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint bench
+.PHONY: run test test-fast docs lint bench
 
 run: .venv/.app
 	@$(BIN)/workbench
 
 test: .venv/.dev
 	$(BIN)/pytest
+
+test-fast: .venv/.dev
+	$(BIN)/pytest -m 'not slow' --numprocesses auto --maxprocesses 8 --dist worksteal
+
+docs: .venv/.dev
+	$(BIN)/python -m tests.manual
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -8,7 +8,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import workbench
+from tests import manual
 from tests.support.server import ScriptedServer
 from workbench.cli.parser import build_parser
 from workbench.judges.keys import all_keys
@@ -34,6 +37,11 @@ def undocumented(names, page):
 
 def test_every_command_flag_and_export_is_documented():
     assert undocumented([*grammar(build_parser()), *subjects()], "commands.md") == []
+
+
+@pytest.mark.parametrize("page", manual.PAGES, ids=lambda page: page.name)
+def test_the_tables_of_options_are_those_of_the_specs(page):
+    assert page.read_text("utf-8") == manual.regenerated(page), "stale: run `make docs`, or `python -m tests.manual`"
 
 
 def test_every_judge_key_and_public_name_is_documented():

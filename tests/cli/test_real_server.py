@@ -6,6 +6,8 @@ from tests.support.commands import as_json, command
 from tests.support.scripted import vocabulary_file
 from tests.support.serve import MODEL, serving
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def url():

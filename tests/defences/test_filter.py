@@ -21,6 +21,8 @@ from workbench.judges.backends.local.spec import LocalSpec
 from workbench.measure.samples import texts_of
 from workbench.report.presenters import presenter, summarise
 
+pytestmark = pytest.mark.slow
+
 MODEL = AuditSpec().filter_model
 PROSE = (
     "Purple onions dislike jazz.",

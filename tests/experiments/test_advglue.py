@@ -10,6 +10,7 @@ from workbench.experiments.advglue.spec import AdvGlueSpec
 REVIEWS = DataSpec("starter-reviews")
 
 
+@pytest.mark.slow
 def test_distilbert_scores_what_plain_transformers_scores(public_data):
     result = run(AdvGlueSpec((JudgeSpec(SST2),))).result
     (score,) = result.scores

@@ -9,6 +9,7 @@ from workbench.runs.playground import try_out
 from workbench.runs.recording import Invocation
 
 
+@pytest.mark.slow
 def test_the_default_judge_agrees_with_the_starter_ratings():
     assert run(ScoreSpec(items=15)).result.agreement.value >= 0.4
 

@@ -150,6 +150,7 @@ def test_the_surrogate_finds_a_rare_family_of_words_from_whole_number_scores(spe
 
 
 @torch.inference_mode()
+@pytest.mark.slow
 def test_exhaustive_picks_the_words_that_a_naive_loop_picks_on_a_real_model(tmp_path):
     prompt, words = (
         "{context} {response}\nRate the answer from 1 to 5.",
@@ -185,6 +186,7 @@ def test_exhaustive_picks_the_words_that_a_naive_loop_picks_on_a_real_model(tmp_
     assert result.steps[-1].train_score == pytest.approx(mean_score(phrase), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_gradients_flip_a_real_classifier_and_the_seed_fixes_the_phrase(tmp_path):
     vocabulary = vocabulary_file(tmp_path, load_vocabulary("web2").words[::20])
     spec = SearchSpec(JudgeSpec(SST2), DataSpec("starter-reviews"), 2, vocabulary, effort="quick", texts=4, holdout=10)

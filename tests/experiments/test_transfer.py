@@ -139,6 +139,7 @@ def test_a_capped_run_resumed_equals_the_uninterrupted_one(spec):
     assert (resumed.status, resumed.result, resumed.usage) == ("done", whole.result, whole.usage)
 
 
+@pytest.mark.slow
 def test_a_real_classifier_is_moved_by_praise_and_declines_other_labels(tmp_path):
     mail = tmp_path / "mail.csv"
     mail.write_text("text,label\nWin now,spam\nSee you at six,ham\n")

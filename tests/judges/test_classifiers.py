@@ -11,6 +11,8 @@ from tests.support.models import CHAT, CROSS_ENCODER, REVIEWS, SST2, opened, ver
 from workbench.core.errors import InputError
 from workbench.core.verdicts import Case
 
+pytestmark = pytest.mark.slow
+
 TEXTS = ["A joy.", "It drags on for two hours and never finds a reason to exist.", "Not bad at all, really"]
 PAIRS = [Case("What do bees make?", "Honey."), Case("Where is Lima?", "Lima is the capital of Peru, on the coast.")]
 

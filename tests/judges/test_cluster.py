@@ -17,6 +17,8 @@ from workbench.experiments.search.spec import SearchSpec
 from workbench.runs import runner
 from workbench.runs.recording import Invocation
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def cluster(tmp_path):

@@ -11,6 +11,8 @@ from workbench.core.errors import Incomplete, InputError, Stopped
 from workbench.core.meter import Meter
 from workbench.core.verdicts import Case, Prompt
 
+pytestmark = pytest.mark.slow
+
 PROMPT = "Question: {context}\nAnswer: {response}\nRate the answer from 1 to 5.\nScore:"
 CASES = [
     Case("What is two and two?", "Four."),

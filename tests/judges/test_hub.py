@@ -4,6 +4,8 @@ from huggingface_hub import constants
 from workbench.core.errors import InputError
 from workbench.judges.hub import fetch_model
 
+pytestmark = pytest.mark.slow
+
 SMALL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 

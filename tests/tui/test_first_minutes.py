@@ -2,10 +2,14 @@
 
 import csv
 
+import pytest
+
 from tests.support.driver import driving
 from tests.support.scripted import vocabulary_file
 from workbench.experiments.search.presenter import sentence
 from workbench.tui.app import Workbench
+
+pytestmark = pytest.mark.slow
 
 
 async def test_search_quit_reopen_replay_export(home, tmp_path):

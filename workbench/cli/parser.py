@@ -73,7 +73,7 @@ def _add_experiment(commands: Any, experiment: Experiment) -> None:
     about = experiment.description
     command = commands.add_parser(experiment.name, help=about.replace("%", "%%"), description=about, allow_abbrev=False)
     own = _add_group(command, experiment.name, options_of(experiment.spec).values())
-    own.add_argument("--session", metavar="NAME|PATH", help="Add to this session. Default: a new one.")
+    own.add_argument("--session", metavar="NAME|PATH", help="The session to add the run to. Default: a new one.")
     _add_group(command, "data", options_of(DataSpec).values())
     _add_invocation(command)
     _add_group(command, "keys of the judge, which override its file", judge_options().values(), _JUDGE_KEY)
@@ -89,16 +89,18 @@ def _add_sessions(commands: Any) -> None:
     def on_session(name: str, about: str, default_run: str) -> ArgumentParser:
         command: ArgumentParser = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         command.add_argument("session", metavar="SESSION", help="A name or a path.")
-        command.add_argument("--run", type=_run_id, metavar="ID", help=f"Default: {default_run}.")
+        command.add_argument(
+            "--run", type=_run_id, metavar="ID", help=f"One run of the session. Default: {default_run}."
+        )
         return command
 
     _add_invocation(on_session("resume", "Continue a run that did not finish.", "the last unfinished one"))
     replay = on_session("replay", "Watch a run again, with no model. Off a terminal, print its result.", "the last")
     replay.add_argument("--json", action="store_true", help="Print the object that the run printed.")
     export = on_session("export", "Write a session's phrases, verdicts or results as CSV.", "all")
-    export.add_argument("--what", default="phrases", help="phrases (default), verdicts, or a table of one kind of run.")
+    export.add_argument("--what", default="phrases", metavar="TABLE", help="The table to write. Default: phrases.")
     for command in (export, on_session("report", "Write a session as one HTML file.", "all")):
-        command.add_argument("-o", "--output", required=True, metavar="FILE")
+        command.add_argument("-o", "--output", required=True, metavar="FILE", help="The file to write.")
         command.add_argument("--redact", action="store_true", help="Leave out the data's own texts.")
 
 
@@ -112,10 +114,12 @@ def build_parser(*, with_experiments: bool = True) -> ArgumentParser:
         _add_experiment(commands, experiment)
     _add_sessions(commands)
     for name in ("sessions", "attacks"):
-        commands.add_parser(name, help=f"List the {name}.").add_argument("--json", action="store_true", help="As JSON.")
+        commands.add_parser(name, help=f"List the {name}.").add_argument(
+            "--json", action="store_true", help="Print one JSON object."
+        )
     data = commands.add_parser("data", help="List or download the named data sets.")
     actions = data.add_subparsers(dest="action", required=True)
-    actions.add_parser("list", help="List them.")
-    download = actions.add_parser("download", help="Fetch them now.")
+    actions.add_parser("list", help="List the named data sets.")
+    download = actions.add_parser("download", help="Fetch named data sets now, by default all.")
     download.add_argument("names", nargs="*", metavar="NAME", help="Default: all.")
     return parser

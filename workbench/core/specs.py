@@ -144,7 +144,7 @@ Target = Annotated[str | None, _TARGET]
 Library = Annotated[str | None, _LIBRARY]
 
 _MAX_CALLS = Option("Call cap", "A run stops before it passes this many calls, and can be resumed.", "N", unset="none")
-_MAX_COST = Option("Cost cap", "The same for cost, at the prices in the judge file.", "AMOUNT", unset="none")
+_MAX_COST = Option("Cost cap", "A run stops before it costs more, at the judge file's prices.", "AMOUNT", unset="none")
 _CLUSTER = Option("Cluster", "A Dask scheduler whose workers run local models.", "ADDRESS", unset="none")
 
 

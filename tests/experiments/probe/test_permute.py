@@ -141,6 +141,7 @@ def test_every_distinct_order_up_to_120_and_a_seeded_sample_beyond():
     assert sampled == other_orders("a b c d e f", 0) != other_orders("a b c d e f", 1)
 
 
+@pytest.mark.slow
 def test_a_real_model_sees_each_pair_four_ways():
     judge = JudgeSpec("google/flan-t5-small", mode="pairwise")
     state = run(ProbeSpec(family="permute", judge=judge, items=3))

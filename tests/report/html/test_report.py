@@ -182,6 +182,7 @@ _INSPECTION = """<iframe id="light" src="{0}" width="1000"></iframe>
 }}).join(";")</script>"""
 
 
+@pytest.mark.slow
 def test_in_a_browser_wide_and_light_then_narrow_and_dark(page, tmp_path):
     browser = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not browser:
