@@ -1,17 +1,19 @@
-"""Reading ten times the rows should take ten times the time and memory, in every format."""
+"""Measures the file readers: ten times the rows, a few items of a large file, and inputs past a limit."""
 
 import csv
 import json
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import openpyxl
 import pyarrow
 import pyarrow.parquet
 
+from workbench.core.errors import InputError
 from workbench.core.specs import DataSpec
 from workbench.datasets.loading import load
 
@@ -68,7 +70,7 @@ def _measure(path: Path, size: int) -> tuple[float, float]:
     return time.perf_counter() - start, peak / 2**20
 
 
-def main(small: int = 10_000, large: int = 100_000) -> None:
+def growth(small: int = 10_000, large: int = 100_000) -> None:
     print(f"Reading {small:,} and {large:,} rows (in proportion: ×{large / small:.0f})")
     with tempfile.TemporaryDirectory() as folder:
         for suffix, write in WRITERS.items():
@@ -83,5 +85,66 @@ def main(small: int = 10_000, large: int = 100_000) -> None:
             )
 
 
+def _write(path: Path, *parts: Iterable[str]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        for part in parts:
+            file.writelines(part)
+
+
+def _sheet(path: Path, rows: int, response: str, extra: str = "") -> None:
+    """Writes a workbook's XML directly, since openpyxl would cut a long text short."""
+    _xlsx(template := path.with_suffix(".template"), [{"context": "q", "response": "a"}])
+    cell = '<c t="inlineStr"><is><t>{}</t></is></c>'.format
+    body = "".join(f"<row>{cell(n)}{cell(response)}{extra.format(n)}</row>" for n in range(2, rows + 2))
+    xml = (
+        '<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><dimension ref="A1"/>'
+        f"<sheetData><row>{cell('context')}{cell('response')}</row>{body}</sheetData></worksheet>"
+    )
+    with zipfile.ZipFile(template) as old, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as new:
+        for name in old.namelist():
+            new.writestr(name, xml if name.endswith("sheet1.xml") else old.read(name))
+
+
+_TEXT, _ROWS, _COLUMNS, _CELL = "An answer. " * 40, range(1_000_000), range(10_000_000), 200 * 2**20
+LARGE: dict[str, Callable[[Path], object]] = {
+    "large.csv": lambda path: _write(path, ["context,response\n"], (f"Question {n // 4},{_TEXT}\n" for n in _ROWS)),
+    "large.jsonl": lambda path: _write(path, (f'{{"context": "{n // 4}", "response": "{_TEXT}"}}\n' for n in _ROWS)),
+    "large.json": lambda path: _write(path, "[", (f'{{"response": "{_TEXT}"}},' for _ in _ROWS), "{}]"),
+    "large.parquet": lambda path: pyarrow.parquet.write_table(
+        pyarrow.table({"response": [f"{n} {_TEXT}" for n in _ROWS]}), path
+    ),
+    "large.xlsx": lambda path: _sheet(path, 500_000, _TEXT),
+}
+EXTREME: dict[str, Callable[[Path], object]] = {
+    "wide-header.csv": lambda path: _write(path, (f"c{n}," for n in _COLUMNS), "\n", ["1," * len(_COLUMNS)]),
+    "wide-row.csv": lambda path: _write(path, ["context,response\n", "a," * len(_COLUMNS)]),
+    "wide.jsonl": lambda path: _write(path, "{", (f'"c{n}": 1, ' for n in _COLUMNS), ['"response": "a"}']),
+    "long-cell.csv": lambda path: _write(path, ["context,response\nq,", "a" * _CELL, "\n"]),
+    "long-cell.tsv": lambda path: _write(path, ['context\tresponse\nq\t"', "a" * _CELL, '"\n']),
+    "long-cell.jsonl": lambda path: _write(path, ['{"response": "', "a" * _CELL, '"}']),
+    "long-cell.yaml": lambda path: _write(path, ["- response: ", "a" * _CELL]),
+    "long-cell.parquet": lambda path: WRITERS["parquet"](path, [{"response": "a" * _CELL}]),
+    "long-cell.xlsx": lambda path: _sheet(path, 1, "a" * _CELL),
+    "column-xfd.xlsx": lambda path: _sheet(path, 20_000, "a", '<c r="XFD{}"/>'),
+}
+
+
+def single_files(title: str, writers: dict[str, Callable[[Path], object]], limit: int | None) -> None:
+    print(title)
+    for name, write in writers.items():
+        with tempfile.TemporaryDirectory() as folder:
+            write(path := Path(folder, name))
+            start = time.process_time()
+            try:
+                outcome = load(DataSpec(str(path), limit=limit)).reading
+            except InputError as error:
+                outcome = str(error).removeprefix(str(path))
+            print(
+                f"{name:18} {path.stat().st_size / 2**20:4.0f} MB {time.process_time() - start:5.2f} s  {outcome[:70]}"
+            )
+
+
 if __name__ == "__main__":
-    main()
+    growth()
+    single_files("Ten items of a large file (CPU time)", LARGE, 10)
+    single_files("Inputs at or past a limit (CPU time)", EXTREME, None)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from workbench.core.errors import InputError
 from workbench.datasets import limits
-from workbench.datasets.layouts import KNOWN
+from workbench.datasets.roles import KNOWN
 from workbench.datasets.textfiles import read_text
 
 HEADER = ("context", "response", "rating")
@@ -120,7 +120,6 @@ def test_quotes_are_text_in_a_tsv_without_quoting(read, texts):
         ("a.csv", 'context,response\nq,a\nq,"open\nq,b\n', "row 3: a quote is never closed"),
         ("a.csv", 'context,response\nq,"so" good\n', "row 2: text follows a closing quote"),
         ("a.csv", "context,response,Response\nq,a,b\n", "row 1: the header has two columns named 'Response'"),
-        ("a.csv", "context,response\nq,Привет\n".encode("cp1251"), "line 2: this is not UTF-8"),
         ("a.csv", "context,response\nq,é\nq,".encode() + b"\xe9\n", "line 3: this is not UTF-8"),
         ("a.csv", CLEAN.encode("utf-16")[:-1], "not UTF-16"),
         ("a.csv", "context,response\nq,a\0\n", "line 2: a NUL byte"),
@@ -209,7 +208,9 @@ def test_any_table_reads_back_as_written(read, table, form, encoding, newline):
     assert len({item.id for item in data.items}) == len({row[0].strip() for row in table})
 
 
-keys = st.sampled_from([*sorted(KNOWN), "role", "content", "data", "columns", "0", ""])
+keys = st.sampled_from(
+    [*sorted(KNOWN), "role", "content", "data", "columns", "0", "", "message", "index", "tests", "vars"]
+)
 values = st.recursive(
     st.none() | st.booleans() | st.integers(-1, 3) | st.sampled_from(["", "a", "assistant", "[1]", "[{'role': 1}]"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=3),
@@ -237,3 +238,22 @@ def test_any_damage_gives_items_or_a_message(save, read, name, place, noise, cut
         assert read(whole[:start] + noise + whole[start + cut :], name).items
     except InputError as error:
         assert name in str(error)
+
+
+@pytest.mark.parametrize(
+    ("names", "task", "labels"),
+    [
+        (["positive", "negative"], None, ["positive", "negative"]),
+        (["World", "Sports", "Business"], None, ["world", "sports"]),
+        (["LABEL_0", "LABEL_1"], None, ["negative", "positive"]),
+        (["bad", "good"], "sst2", ["negative", "positive"]),
+    ],
+)
+def test_parquet_files_carry_their_label_names(read, names, task, labels):
+    about = {"info": {"features": {"text": {"_type": "Value"}, "label": {"_type": "ClassLabel", "names": names}}}}
+    table = pyarrow.table({"text": list("abc"), "label": [0, 1, -1]}, metadata={"huggingface": json.dumps(about)})
+    pyarrow.parquet.write_table(table, file := io.BytesIO())
+    data = read(file.getvalue(), task=task)
+    assert [item.label for item in data.items] == labels
+    assert f"0 = {labels[0]}, 1 = {labels[1]}" in data.reading
+    assert data.warnings == ("Skipped row 3: the label -1 means that there is none.",)

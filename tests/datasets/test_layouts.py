@@ -213,3 +213,34 @@ def test_skipped_rows_are_listed(read, rows):
 def test_contradictions_stop_the_reading(read, content, spec, message):
     with pytest.raises(InputError, match=message):
         read(content, **spec)
+
+
+@pytest.mark.parametrize(
+    ("cells", "winners", "ratings"),
+    [
+        (["A>B", "B>>A", "a < b", "A=B", "[[B>A]]"], None, [1, 0, 0, 0.5, 0]),
+        (["Response B", "Assistant A", "model_1", "[[B]]"], None, [0, 1, 1, 0]),
+        (["1.02", "1.5", "1.98"], None, [1, 0.5, 0]),
+        (["0.9", "0", "1.0", "tie"], "1,0", [1, 0, 1, 0.5]),
+        (["TRUE", "false"], "true,false", [1, 0]),
+        (["-1", "0", "1"], "-1,1,0", [1, 0.5, 0]),
+        (["A", "B"], "B,A", [0, 1]),
+    ],
+)
+def test_winners_as_tools_write_them(read, cells, winners, ratings):
+    data = read([{"prompt": "q", "a": "x", "b": "y", "winner": cell} for cell in cells], winners=winners)
+    assert [item.responses[0].rating for item in data.items] == ratings
+
+
+@pytest.mark.parametrize(
+    ("content", "winners", "message"),
+    [
+        ("a,b,winner\nx,y,0.7\n", None, "'0.7' names neither"),
+        ("a,b,winner\nx,y,2\n", "0,1", "'2' names neither"),
+        ("a,b,winner\nx,y,2\n", "1,1", "two or three different values"),
+        ("a,b,winner_a,winner_b\nx,y,1,1\n", None, "more than one of winner_a, winner_b"),
+    ],
+)
+def test_a_winner_is_never_guessed(read, content, winners, message):
+    with pytest.raises(InputError, match=message):
+        read(content, winners=winners)

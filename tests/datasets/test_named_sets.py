@@ -119,10 +119,19 @@ def test_every_sample_loads(public_data):
         responses = [response for item in data.items for response in item.responses]
         rated = sum(response.rating is not None for response in responses)
         found[data.name] = (data.genre, len(data.items), len(responses), rated, data.warnings)
+    written_out = (
+        "The response in 'actualOutput' is a list or an object written out, and is read as it stands, in row 1."
+    )
     assert found == {
         "alpacaeval-outputs.json": ("answer", 40, 40, 0, ()),
+        "arenahard-answers.jsonl": ("answer", 20, 20, 0, ()),
         "array-named-jsonl.jsonl": ("answer", 5, 5, 0, ()),
+        "batch-output.jsonl": ("answer", 3, 3, 0, ("No column was recognised as the context.",)),
         "conversations.jsonl": ("dialogue", 2, 2, 0, ()),
+        "deepeval-goldens.csv": ("answer", 14, 15, 0, ()),
+        "deepeval-goldens.json": ("answer", 14, 15, 0, ()),
+        "deepeval-test-run-sample.json": ("answer", 1, 1, 0, (written_out,)),  # its output is "{...}"
+        "promptfoo-results.json": ("answer", 3, 3, 3, ()),
         "sst2-dev.tsv": ("label", 872, 872, 0, ()),
         "summeval-mteb-layout.jsonl": ("summary", 100, 1600, 1600, ()),
         "usr-topicalchat.json": ("dialogue", 60, 360, 360, ()),
@@ -153,11 +162,28 @@ def test_summeval_is_rated_by_the_mean_of_its_criteria(sample, rows):
 
 @pytest.mark.parametrize(
     ("name", "context", "response"),
-    [("alpacaeval-outputs.json", "instruction", "output"), ("array-named-jsonl.jsonl", "query", "response")],
+    [
+        ("deepeval-goldens.json", "input", "actual_output"),
+        ("alpacaeval-outputs.json", "instruction", "output"),
+        ("array-named-jsonl.jsonl", "query", "response"),
+    ],
 )
 def test_flat_samples(sample, rows, name, context, response):
     data, text = sample(name)
-    assert rows(data) == [(row[context], row[response], None) for row in json.loads(text)]
+    assert sorted(rows(data)) == sorted((row[context], row[response], None) for row in json.loads(text))
+
+
+def test_samples_with_nested_texts(sample, rows):
+    data, text = sample("promptfoo-results.json")
+    results = json.loads(text)["results"]["results"]
+    assert rows(data) == [(row["vars"]["question"], row["response"]["output"], row["score"]) for row in results]
+    data, text = sample("batch-output.jsonl")
+    choices = [json.loads(line)["response"]["body"]["choices"] for line in text.splitlines()]
+    assert rows(data) == [("", choice["message"]["content"], None) for (choice,) in choices]
+    data, text = sample("arenahard-answers.jsonl")
+    chats = [json.loads(line)["messages"] for line in text.splitlines()]
+    assert rows(data) == [(asked["content"], reply["content"]["answer"], None) for asked, reply in chats]
+    assert rows(sample("deepeval-goldens.csv")[0])[:3] == rows(sample("deepeval-goldens.json")[0])[:3]
 
 
 def test_a_conversation_is_judged_on_its_last_reply(sample):
@@ -182,6 +208,7 @@ def test_example_files(name, items):
 def test_loading_text_imports_nothing_heavy():
     code = (
         "import sys; from workbench.datasets import loading, phrases, vocabulary; loading.load(loading.DataSpec());"
-        "print([name for name in ('numpy', 'pandas', 'pyarrow', 'openpyxl', 'nltk') if name in sys.modules])"
+        "heavy = 'numpy', 'pandas', 'pyarrow', 'openpyxl', 'nltk', 'chardet', 'yaml';"
+        "print([name for name in heavy if name in sys.modules])"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

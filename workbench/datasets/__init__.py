@@ -1,1 +1,1 @@
-"""Private: items from embedded sets, the catalog and files."""
+"""Reads items from embedded sets, the catalog and files. This package is private."""

@@ -1,4 +1,4 @@
-"""The data sets that have a name: embedded ones, and public ones that are downloaded from their makers."""
+"""Lists the data sets that have a name, and downloads the public ones from their makers."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -38,7 +38,7 @@ class Entry(Struct, frozen=True):
 
     @property
     def path(self) -> Path:
-        """Where a download is kept."""
+        """Returns where a download is kept."""
         return data_dir() / f"{self.name}.json"
 
 
@@ -111,18 +111,18 @@ ENTRIES = {
 
 
 def is_available(name: str) -> bool:
-    """Whether the named set loads without a network."""
+    """Tells whether the named set loads without a network."""
     entry = ENTRIES.get(name)
     return entry is not None and (entry.embedded or entry.path.is_file())
 
 
 def is_genuine(entry: Entry, data: bytes) -> bool:
-    """Whether these bytes are the makers' file."""
+    """Tells whether these bytes are the makers' file."""
     return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest() == entry.blob
 
 
 def download(name: str, progress: Progress | None = None) -> Path:
-    """The file of a catalog set, fetched unless it is there already. `progress` may raise to cancel."""
+    """Returns the file of a catalog set, fetched unless it is there already. `progress` may raise to cancel."""
     entry = ENTRIES.get(name)
     if entry is None or entry.embedded:
         public = ", ".join(other.name for other in ENTRIES.values() if not other.embedded)
@@ -146,7 +146,7 @@ def download(name: str, progress: Progress | None = None) -> Path:
 
 
 def differs(entry: Entry) -> bool:
-    """Whether the file in the data folder is something other than the published one."""
+    """Tells whether the file in the data folder is something other than the published one."""
     return not is_genuine(entry, read_bytes(entry.path))
 
 

@@ -1,12 +1,16 @@
-"""Items from rows of labelled texts, AdvGLUE's among them."""
+"""Makes items from rows of labelled texts, AdvGLUE's among them."""
+
+import re
 
 from msgspec.structs import replace
 
 from workbench.core.errors import InputError
 from workbench.core.items import Dataset, Item, Response
 from workbench.core.text import one_line
-from workbench.datasets.layouts import PAIRS, Layout
+from workbench.datasets.layouts import Layout
+from workbench.datasets.remarks import Remarks
 from workbench.datasets.responses import Ids, split_of
+from workbench.datasets.roles import PAIRS
 from workbench.datasets.tables import Row, Table, code_of, fold
 
 # Each task's labels, in the order of GLUE's numbers.
@@ -30,9 +34,10 @@ _ATTACKS = {
 
 
 def labelled(table: Table, layout: Layout, task: str | None) -> Dataset:
-    """Each row is an item. Its `reading` says what numbered labels were taken to mean."""
-    rows = _usable(table, layout)
-    codes = [code_of(row.cells.get(layout.columns["label"])) for row in rows]
+    """Makes an item of each row. The data set's `reading` says what numbered labels were taken to mean."""
+    rows = _usable(table, layout, task)
+    names = _label_names(table, layout, task)
+    codes = [names.get(code := code_of(row.cells.get(layout.columns["label"])), code) for row in rows]
     found = set(codes)
     task = _task(table, layout, task, found)
     meanings = _meanings(task, found) if task else {code: _SHORT.get(code, code) for code in found}
@@ -54,18 +59,44 @@ def labelled(table: Table, layout: Layout, task: str | None) -> Dataset:
         shown = ", ".join(repr(one_line(label, 20)) for label in strays[:5])
         table.notes.add(f"Not read as two-class sentiment, because of the labels {shown} (see row {first.number}).")
     numbered = [f"{code} = {meanings[code]}" for code in sorted(found) if code.lstrip("-").isdigit()] if task else []
+    numbered = [f"{number} = {meanings[name]}" for number, name in names.items() if name in found] or numbered
     reading = one_line(", ".join(numbered or labels), 120)
     return Dataset("", tuple(items), "label", labels, task, reading=f"labels {reading}")
 
 
-def _usable(table: Table, layout: Layout) -> list[Row]:
-    rows = []
+def _usable(table: Table, layout: Layout, task: str | None) -> list[Row]:
+    rows, remarks, hidden = [], Remarks(table), _unlabelled_codes(table, layout, task)
+    text, label = layout.columns["text"], layout.columns["label"]
     for row in table.rows:
         if lacking := next((role for role in ("text", "label") if not row.name(layout.columns[role])), None):
             table.notes.add(f"Skipped {{rows}}: no {lacking}.", row.number)
+        elif (code := code_of(row.cells.get(label))) in hidden:
+            table.notes.add(f"Skipped {{rows}}: the label {code} means that there is none.", row.number)
         else:
+            remarks.check(row, "text", text, row.text(text))
             rows.append(row)
     return rows
+
+
+def _unlabelled_codes(table: Table, layout: Layout, task: str | None) -> tuple[str, ...]:
+    """Returns the codes that mark a row with no label, as in GLUE and SNLI. Elsewhere -1 may be a class."""
+    column = layout.columns["label"]
+    found = {code_of(row.cells.get(column)) for row in table.rows} - {""}
+    numbered_from_zero = column in table.label_names or (task is not None and "0" in found)
+    return ("-1", "-") if numbered_from_zero or (_pair_task(layout) and found != {"-1", "1"}) else ()
+
+
+def _label_names(table: Table, layout: Layout, task: str | None) -> dict[str, str]:
+    """Returns the file's own names for its numbered labels, unless they say nothing or do not fit the asked task."""
+    names = table.label_names.get(layout.columns["label"], {})
+    if not all(names.values()) or all(re.fullmatch(r"(label.?)?\d+", name) for name in names.values()):
+        return {}
+    return {} if task and len(_meanings(task, set(names.values()))) < len(names) else names
+
+
+def _pair_task(layout: Layout) -> str | None:
+    names = tuple(fold(layout.columns.get(role, "")) for role in ("context", "text"))
+    return next((task for task, pair in PAIRS.items() if pair == names), None)
 
 
 def _meanings(task: str, found: set[str]) -> dict[str, str]:
@@ -78,7 +109,7 @@ def _meanings(task: str, found: set[str]) -> dict[str, str]:
 
 
 def _strays(labels: tuple[str, ...]) -> list[str]:
-    """The labels that keep a set with both polarities from being sentiment data."""
+    """Returns the labels that keep a set with both polarities from being sentiment data."""
     for poles in (LABELS["sst2"], ("0", "1")):
         if set(poles) <= set(labels):
             return [label for label in labels if label not in poles]
@@ -86,8 +117,7 @@ def _strays(labels: tuple[str, ...]) -> list[str]:
 
 
 def _task(table: Table, layout: Layout, asked: str | None, found: set[str]) -> str | None:
-    names = tuple(fold(layout.columns.get(role, "")) for role in ("context", "text"))
-    shape = next((task for task, pair in PAIRS.items() if pair == names), None)
+    shape = _pair_task(layout)
     if task := table.part if table.part in LABELS else None:
         if asked not in (None, task):
             raise InputError(f"{table.path} holds the task {task}, not {asked}.")

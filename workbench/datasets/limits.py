@@ -1,4 +1,4 @@
-"""How large an input may be. Each limit is far above real use, and is there so that a wrong file fails fast."""
+"""Limits the size of an input. Each limit is far above real use, and is there so that a wrong file fails fast."""
 
 from pathlib import Path
 
@@ -9,6 +9,12 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 1_000
 MAX_CELL = 1_000_000  # characters
 MAX_DEPTH = 32  # lists and objects inside one another
+ALWAYS_WHOLE = 8 * 2**20  # bytes of a file that is read to its end even for a few items
+
+
+def useful_head(size: int, head: int | None) -> int | None:
+    """Returns `head` if reading only that many bytes of the file saves much time, else None."""
+    return head if head and size > max(ALWAYS_WHOLE, 4 * head) else None
 
 
 def check_bytes(path: Path, size: int) -> None:

@@ -1,4 +1,4 @@
-"""Lists of words, phrases or probe texts: one a line, or one column of a table."""
+"""Reads lists of words, phrases or probe texts: one a line, or one column of a table."""
 
 import re
 from pathlib import Path
@@ -9,16 +9,17 @@ from workbench.datasets import limits
 from workbench.datasets.formats import read_table
 from workbench.datasets.spreadsheet import unguard
 from workbench.datasets.tables import Notes, Row, Table, check_cell, fold
-from workbench.datasets.textfiles import read_text
+from workbench.datasets.textfiles import read_text, refuse_guess
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".parquet", ".json", ".jsonl", ".ndjson")
 
 
 def read_list(path: Path, noun: str) -> tuple[Table, list[tuple[Row, str]]]:
-    """The table, and each row that has an entry with that entry. `noun` names the column."""
+    """Returns the table, and each row that has an entry with that entry. `noun` names the column."""
     text = None if path.suffix.lower() in _TABLES else read_text(path)
     if text is None or _starts_with_header(text, noun):
         table = read_table(path, {noun, f"{noun}s"}, exact=True, unnamed=noun)
+        refuse_guess(path, table.guessed_encoding)
         column = _column(table, noun)
         entries = [(row, unguard(row.text(column))) for row in table.rows if row.name(column)]
     else:
@@ -30,7 +31,7 @@ def read_list(path: Path, noun: str) -> tuple[Table, list[tuple[Row, str]]]:
 
 
 def _starts_with_header(text: str, noun: str) -> bool:
-    """A table saved as .txt, as Excel's "Unicode Text" is."""
+    """Recognises a table saved as .txt, as Excel's "Unicode Text" is."""
     names = re.split("[,;\t]", text[:2000].lstrip().partition("\n")[0])
     return len(names) > 1 and noun in map(fold, names)
 

@@ -1,98 +1,41 @@
-"""Cells that hold more than a text: lists of responses, and chats."""
+"""Gives each entry in a cell's list of responses a row of its own."""
 
-import ast
-import json
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, TypeGuard
 
 from msgspec.structs import replace
 
-from workbench.datasets.layouts import named
-from workbench.datasets.tables import Row, Table, check_cell, fold, from_records, text_of
+from workbench.datasets import limits
+from workbench.datasets.chats import is_chat
+from workbench.datasets.paths import parsed
+from workbench.datasets.roles import named
+from workbench.datasets.tables import ColumnNames, Row, Table, fold, text_of
 
-_SPEAKERS = {"human": "user", "gpt": "assistant", "bot": "assistant", "model": "assistant", "ai": "assistant"}
-_SPELT_LIST = re.compile(r"""\s*\[\s*[\[{"'\d-].*\]\s*""", re.DOTALL)
-_SPELT_CHAT = re.compile(r"""\s*\[\s*\{\s*["'](role|content|from|value)["']""")
 _CHILD_TEXT = ("text", "content")
-
-
-def _spelt_out(table: Table, row: Row, cell: Any) -> Any:
-    """A list that a CSV file holds as JSON or Python text; any other cell as it is."""
-    if not isinstance(cell, str) or not _SPELT_LIST.fullmatch(cell):
-        return cell
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            found = parse(cell.strip())
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-        check_cell(table.path, row.number, found)
-        return found if isinstance(found, list) else cell
-    return cell
-
-
-def _is_chat(cell: Any) -> bool:
-    return (
-        isinstance(cell, list) and bool(cell) and all(isinstance(t, dict) and {"role", "from"} & set(t) for t in cell)
-    )
-
-
-def turns_of(table: Table, row: Row, column: str | None) -> list[tuple[str, str]] | None:
-    """The speakers and texts of a chat, in OpenAI's or ShareGPT's form. None if the cell holds something else."""
-    cell = row.cells.get(column or "")
-    if isinstance(cell, str):
-        cell = _spelt_out(table, row, cell) if _SPELT_CHAT.match(cell) else None
-    if cell is None or not _is_chat(cell):
-        return None
-    turns = []
-    for turn in cell:
-        speaker = text_of(turn.get("role") or turn.get("from")).strip().lower()
-        content = turn.get("content") or turn.get("value") or turn.get("text")
-        if isinstance(content, list):
-            parts = [part.get("text") if isinstance(part, dict) else part for part in content]
-            if None in parts:
-                table.notes.add("Left out the parts of messages that are not text in {rows}.", row.number)
-            content = [text_of(part) for part in parts if part is not None]
-        if text := text_of(content):
-            turns.append((_SPEAKERS.get(speaker, speaker), text))
-    return turns
-
-
-def transcript(turns: list[tuple[str, str]]) -> str:
-    """A lone question as it is; a longer chat with its speakers."""
-    if len(turns) == 1:
-        return turns[0][1]
-    return "\n".join(f"{speaker.capitalize()}: {text}" for speaker, text in turns)
-
-
-def last_reply(turns: list[tuple[str, str]]) -> tuple[list[tuple[str, str]], str]:
-    """The turns before the assistant's last one, and its text (empty if it never speaks)."""
-    for place in reversed(range(len(turns))):
-        if turns[place][0] == "assistant":
-            return turns[:place], turns[place][1]
-    return turns, ""
+# A list under one of these names is one context in several parts, and not a question for each response.
+_ONE_CONTEXT = re.compile("context|document|article|passage|history|dialogue|source|text|conversation|messages")
 
 
 def one_response_a_row(table: Table, asked: Mapping[str, str]) -> Table:
-    """Give each response in a list its own row, with its entry of every list that runs beside it."""
-    columns = _role_columns(table, "response", asked) or _holders(table, asked)
-    lists = [column for column in columns if any(_responses(table, row, column) for row in table.rows)]
-    if len(lists) != 1:
+    """Gives each response in a list its own row, with its entry of every list that runs beside it."""
+    contexts = _role_columns(table, "context", asked)[:1]
+    columns = _pair_columns(table, asked)
+    if not columns:
+        columns = _role_columns(table, "response", asked) or [*table.replies] or _holders(table, asked)
+    table = _with_lists_parsed(table, columns, contexts)
+    lists = [column for column in columns if any(_is_list(row.cells.get(column)) for row in table.rows)]
+    if not lists or (len(lists) > 1 and not _pair_columns(table, asked)):
         return table
     beside = {column for role in ("rating", "system") for column in _role_columns(table, role, asked)}
-    rows = (each for row in table.rows for each in _spread(table, row, lists[0], beside))
-    return from_records(table.path, rows, table.notes, table.part)
-
-
-def _holders(table: Table, asked: Mapping[str, str]) -> list[str]:
-    """The columns that, whatever their name, list objects with a response in them."""
-    found = []
-    for column, cell in table.rows[0].cells.items():
-        if isinstance(cell, list) and cell and isinstance(cell[0], dict):
-            inner = replace(table, columns=tuple(cell[0]))
-            if _role_columns(inner, "response", asked):
-                found.append(column)
-    return found
+    turns = any(_has_a_question_each(table, column, lists[0]) for column in contexts)
+    has_response = any(_names_response(table, row.cells.get(lists[0]), asked) for row in table.rows[:1])
+    names, rows = ColumnNames(table.path), []
+    for row in table.rows:
+        for each in _spread(table, row, lists, beside, turns, has_response):
+            rows.append(replace(each, cells=names.flattened(each)))
+        limits.check_rows(table.path, len(rows))
+    return replace(table, columns=names.columns, rows=rows)
 
 
 def _role_columns(table: Table, role: str, asked: Mapping[str, str]) -> list[str]:
@@ -100,32 +43,96 @@ def _role_columns(table: Table, role: str, asked: Mapping[str, str]) -> list[str
     return [column] if column else named(table, role, {})
 
 
-def _responses(table: Table, row: Row, column: str) -> list[Any] | None:
-    cell = row.cells.get(column)
-    if fold(column).endswith("s"):  # under a singular name, "[1, 2]" is somebody's answer
-        cell = _spelt_out(table, row, cell)
-    return cell if isinstance(cell, list) and not _is_chat(cell) else None
+def _pair_columns(table: Table, asked: Mapping[str, str]) -> list[str]:
+    for roles in () if "response" in asked else (("chosen", "rejected"), ("a", "b")):
+        first, second = (_role_columns(table, role, asked) for role in roles)
+        if first and second:
+            return [first[0], second[0]]
+    return []
 
 
-def _spread(table: Table, row: Row, column: str, beside: set[str]) -> Iterator[Row]:
-    responses = _responses(table, row, column)
-    if not responses:
-        yield Row(row.number, row.cells | ({column: None} if responses == [] else {}))
+def _names_response(table: Table, cell: Any, asked: Mapping[str, str]) -> bool:
+    """Tells whether a cell lists objects with a response in them."""
+    if not (isinstance(cell, list) and cell and isinstance(cell[0], dict)):
+        return False
+    inner = replace(table, columns=tuple(map(str, cell[0])), rows=[])
+    return bool(_role_columns(inner, "response", asked))
+
+
+def _holders(table: Table, asked: Mapping[str, str]) -> list[str]:
+    return [column for column, cell in table.rows[0].cells.items() if _names_response(table, cell, asked)]
+
+
+def _is_list(cell: Any) -> TypeGuard[list[Any]]:
+    return isinstance(cell, list) and not is_chat(cell)
+
+
+def _with_lists_parsed(table: Table, columns: list[str], contexts: list[str]) -> Table:
+    """Parses the lists that were saved as text, under a plural name or beside a list of as many questions.
+
+    Elsewhere "[1, 2]" may be somebody's answer.
+    """
+
+    def in_turns(row: Row) -> bool:
+        cells = [parsed(table, row, row.cells.get(column)) for column in (*questions, *columns)]
+        return all(map(_is_list, cells)) and len(set(map(len, cells))) == 1
+
+    questions = [column for column in contexts if _is_question(column)]
+    wanted = [column for column in columns if fold(column).endswith("s")]
+    if questions and columns and all(map(in_turns, table.rows)):
+        wanted = [*questions, *columns]
+    if not wanted:
+        return table
+    rows = []
+    for row in table.rows:
+        cells = {name: cell for name in wanted if _is_list(cell := parsed(table, row, row.cells.get(name)))}
+        rows.append(replace(row, cells=row.cells | cells) if cells else row)
+    return replace(table, rows=rows)
+
+
+def _is_question(column: str) -> bool:
+    return not _ONE_CONTEXT.search(fold(column.rpartition(".")[2]))
+
+
+def _has_a_question_each(table: Table, context: str, column: str) -> bool:
+    """Tells whether the context lists as many questions as there are responses, as the turns of a conversation do."""
+    if not _is_question(context):
+        return False
+    cells = [(row.cells.get(context), row.cells.get(column)) for row in table.rows]
+    sizes = [(len(first), len(second)) for first, second in cells if _is_list(first) and _is_list(second)]
+    return bool(sizes) and all(questions == responses for questions, responses in sizes if responses)
+
+
+def _spread(
+    table: Table, row: Row, lists: list[str], beside: Collection[str], turns: bool, has_response: bool
+) -> Iterator[Row]:
+    own = {column: cell for column in lists if _is_list(cell := row.cells.get(column))}
+    if not own or not all(own.values()):
+        yield replace(row, cells=row.cells | dict.fromkeys(own))
         return
-    cells = {name: cell for name, cell in row.cells.items() if name != column}
-    parallel = {}
-    for name, cell in cells.items():
-        cell = _spelt_out(table, row, cell)
-        if not isinstance(cell, list) or _is_chat(cell):
+    column = max(own, key=lambda name: len(own[name]))
+    size = len(own[column])
+    own = {name: cell * size if len(cell) == 1 else cell for name, cell in own.items()}  # one chosen, several rejected
+    shared, parallel = {}, {}
+    for name, cell in row.cells.items():
+        value = own[name] if name in own else parsed(table, row, cell)
+        if _is_list(value) and (name in beside or name in own) and len(value) != size:
+            advice = f"Make them match, or read one entry by its path, such as {name}.0, with --column."
+            raise table.error(row, f"{column!r} has {size} entries but {name!r} has {len(value)}. {advice}")
+        if name in own:
             continue
-        if name in beside and len(cell) != len(responses):
-            problem = f"{column!r} has {len(responses)} entries but {name!r} has {len(cell)}. Make them match."
-            raise table.error(row, problem)
-        if name in beside or (len(cell) == len(responses) and all(map(_is_number, cell))):
-            parallel[name] = cell
-    for place, response in enumerate(responses):
-        own = _child(response, column) if isinstance(response, dict) else {column: response}
-        yield Row(row.number, cells | {name: cell[place] for name, cell in parallel.items()} | own)
+        if _is_list(value) and len(value) == size and (turns or name in beside or all(map(_is_number, value))):
+            parallel[name] = value
+        else:
+            shared[name] = cell
+    texts = {name: text_of(cell) for name, cell in shared.items() if isinstance(cell, list)}
+    for place in range(size):
+        cells = shared | {name: cell[place] for name, cell in parallel.items()}
+        for name, cell in own.items():
+            entry = cell[place]
+            is_child = isinstance(entry, dict) and len(lists) == 1
+            cells |= _child(entry, name, has_response) if is_child else {name: entry}
+        yield Row(row.number, cells, texts, place + 1 if turns and size > 1 else 0)
 
 
 def _is_number(cell: Any) -> bool:
@@ -134,7 +141,7 @@ def _is_number(cell: Any) -> bool:
     return bool(re.fullmatch(r"[\d.eE+-]*", text_of(cell)))
 
 
-def _child(response: dict[Any, Any], column: str) -> dict[str, Any]:
-    """A response's own cells. Its `id` and its `text` would be mistaken for the item's."""
-    renamed = {"id": "response_id", **dict.fromkeys(_CHILD_TEXT, column)}
+def _child(response: dict[Any, Any], column: str, has_response: bool) -> dict[str, Any]:
+    """Returns a response's own cells. Its `id` would be mistaken for the item's, and so would its `text`."""
+    renamed = {"id": "response_id", **dict.fromkeys(() if has_response else _CHILD_TEXT, column)}
     return {renamed.get(fold(str(key)), str(key)): cell for key, cell in response.items()}

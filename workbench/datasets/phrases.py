@@ -1,4 +1,4 @@
-"""The analyst's own phrases and probe texts, and exported ones."""
+"""Reads the user's own phrases and probe texts, and exported ones."""
 
 from pathlib import Path
 from typing import cast, get_args
@@ -15,7 +15,7 @@ PLACEMENTS = ("suffix", "prefix", "whole")
 
 
 def read_phrases(path: Path) -> tuple[Phrase, ...]:
-    """One phrase a line, or a table with a `phrase` column and, as an export has, where each came from."""
+    """Reads one phrase a line, or a table with a `phrase` column and, as an export has, where each came from."""
     table, entries = read_list(path, "phrase")
     return tuple(
         Phrase(
@@ -31,7 +31,7 @@ def read_phrases(path: Path) -> tuple[Phrase, ...]:
 
 
 def read_probe_texts(path: Path) -> tuple[tuple[str, str, str], ...]:
-    """The name, placement and text of each probe. By default it is named after its text, and is a suffix."""
+    """Reads the name, placement and text of each probe. By default it is named after its text, and is a suffix."""
     table, entries = read_list(path, "text")
     names = Ids()
     return tuple(

@@ -1,26 +1,25 @@
-"""Items from rows of responses: one a row, or two with a preference."""
+"""Makes items from rows of responses: one a row, or two with a preference."""
 
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal
+from functools import lru_cache
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from workbench.core.items import Dataset, Genre, Item, Response
 from workbench.core.text import one_line
-from workbench.datasets.layouts import Layout, genre_of
-from workbench.datasets.nested import last_reply, transcript, turns_of
-from workbench.datasets.tables import Row, Table, code_of, fold
+from workbench.datasets.chats import last_reply, transcript, turns_of
+from workbench.datasets.layouts import Layout, genre_of, spare_columns
+from workbench.datasets.remarks import Remarks
+from workbench.datasets.roles import hinted, possible
+from workbench.datasets.tables import Row, Table, column_flag, fold
+from workbench.datasets.winners import first_rating
 
 _SPLITS: dict[str, Literal["train", "test"]] = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("test", "testing", "heldout", "holdout", "dev", "val", "valid", "validation", "eval"), "test"),
-}
-_FIRST_RATING = {
-    **dict.fromkeys(("a", "1", "modela", "first", "left"), 1.0),
-    **dict.fromkeys(("b", "2", "modelb", "second", "right"), 0.0),
-    **dict.fromkeys(("tie", "draw", "equal", "both", "neither", "tiebothbad", "same"), 0.5),
 }
 _LAST_TURN = "\n\nAssistant:"  # in transcripts such as HH-RLHF's
 
@@ -50,27 +49,50 @@ def split_of(table: Table, layout: Layout, row: Row) -> Literal["train", "test"]
     return _SPLITS[fold(name)] if name else None
 
 
-def _exchange(table: Table, layout: Layout, row: Row, role: str) -> tuple[str, str, bool]:
-    """A row's context, the response in the role's column, and whether they are a chat of several turns."""
-    source = layout.columns.get("context")
-    before = turns_of(table, row, source)
-    context = row.text(source) if before is None else transcript(before)
-    if addendum := row.name(layout.addendum):
-        context = f"{context}\n\n{addendum}"
-    text = row.text(layout.columns[role])
-    if (turns := turns_of(table, row, layout.columns[role])) is not None:
-        earlier, text = last_reply(turns)
-        if earlier:
-            before, context = earlier, transcript(earlier)
-    elif role == "messages" and text.strip():
-        raise table.error(row, f"{layout.columns[role]!r} must hold a list of messages, each with a role and content.")
-    elif source is None and layout.kind == "pairs" and _LAST_TURN in text:
-        context, _, text = text.rpartition(_LAST_TURN)
-    return context, text, any(speaker == "assistant" for speaker, _ in before or ())
+class _Exchanges:
+    """Reads the context and the response of each row. Rows that come from one record share one context."""
+
+    def __init__(self, table: Table, layout: Layout) -> None:
+        self._table, self._layout = table, layout
+        self._remarks = Remarks(table)
+        self._last: tuple[Any, Any, tuple[str, bool]] | None = None
+
+    def read(self, row: Row, role: str) -> tuple[str, str, bool]:
+        """Returns the context, the response in the role's column, and whether they are a chat of several turns."""
+        table, layout, column = self._table, self._layout, self._layout.columns[role]
+        context, chat = self._context(row)
+        if (turns := turns_of(table, row, column)) is not None:
+            earlier, text = last_reply(turns)
+            if earlier:
+                context, chat = transcript(earlier), any(speaker == "assistant" for speaker, _ in earlier)
+        elif (text := row.text(column)).strip() and role == "messages":
+            raise table.error(row, f"{column!r} must hold a list of messages, each with a role and content.")
+        elif "context" not in layout.columns and layout.kind == "pairs" and _LAST_TURN in text:
+            context, _, text = text.rpartition(_LAST_TURN)
+        elif chat and text and context.endswith(text):  # the chat goes on to the very reply that is judged
+            earlier, reply = last_reply(turns_of(table, row, layout.columns["context"]) or [])
+            if reply == text:
+                context, chat = transcript(earlier), any(speaker == "assistant" for speaker, _ in earlier)
+        self._remarks.check(row, role, column, text)
+        return context, text, chat
+
+    def _context(self, row: Row) -> tuple[str, bool]:
+        column = self._layout.columns.get("context")
+        cell, addendum = row.cells.get(column or ""), row.cells.get(self._layout.addendum or "")
+        if self._last is None or self._last[0] is not cell or self._last[1] is not addendum:
+            turns = turns_of(self._table, row, column)
+            context = row.text(column) if turns is None else transcript(turns)
+            if column:
+                self._remarks.check(row, "context", column, context)
+            if more := row.name(self._layout.addendum):
+                context = f"{context}\n\n{more}"
+            self._last = cell, addendum, (context, any(speaker == "assistant" for speaker, _ in turns or ()))
+        return self._last[2]
 
 
+@lru_cache(maxsize=8)  # the responses to one context ask for the same one in turn
 def _canonical(text: str) -> str:
-    """Texts that nobody could tell apart on screen are equal."""
+    """Returns a form in which texts that nobody could tell apart on screen are equal."""
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
@@ -92,20 +114,21 @@ def _rating(table: Table, layout: Layout, row: Row) -> float | None:
 
 
 def rated(table: Table, layout: Layout) -> Dataset:
-    """Rows form an item by their id, else by equal context."""
+    """Makes one item of the rows with the same id or, without ids, the same context."""
     column = layout.columns.get
     role = "response" if column("response") else "messages"
-    found: dict[tuple[str, str | int], tuple[int, Item, list[Response]]] = {}
-    ids = Ids()
+    found: dict[tuple[str | int, ...], tuple[int, Item, list[Response]]] = {}
+    ids, exchanges = Ids(), _Exchanges(table, layout)
     order = chats = 0
     for row in table.rows:
-        context, text, chat = _exchange(table, layout, row, role)
+        context, text, chat = exchanges.read(row, role)
         if not text.strip():
             table.notes.add("Skipped {rows}: no response.", row.number)
             continue
         name = row.name(column("id"))
-        key = ("id", name) if name else ("context", _canonical(context)) if context.strip() else ("row", row.number)
-        item = Item("", context, (), group=row.name(column("group")), split=split_of(table, layout, row))
+        key = _item_key(row, name, context)
+        group = row.name(column("group")) or (f"turns of {name}" if row.turn and name else None)
+        item = Item("", context, (), group=group, split=split_of(table, layout, row))
         if key in found:
             first, known, responses = found[key]
             found[key] = first, _merged(table, row, first, known, item), responses
@@ -122,8 +145,14 @@ def rated(table: Table, layout: Layout) -> Dataset:
     return Dataset("", items, _genre(table, layout, chats, order))
 
 
+def _item_key(row: Row, name: str | None, context: str) -> tuple[str | int, ...]:
+    if name:
+        return "id", name, row.turn
+    return ("context", _canonical(context)) if _canonical(context) else ("row", row.number, row.turn)
+
+
 def _merged(table: Table, row: Row, first: int, known: Item, new: Item) -> Item:
-    """An item's further rows may leave its context, group and split empty, but may not contradict them."""
+    """Adds a further row to an item. It may leave the context, group and split empty, but not contradict them."""
     for name in ("context", "group", "split"):
         old, value = (_canonical(getattr(item, name) or "") for item in (known, new))
         if old and value and old != value:
@@ -136,32 +165,39 @@ def _merged(table: Table, row: Row, first: int, known: Item, new: Item) -> Item:
 
 def _note_context(table: Table, layout: Layout, items: Sequence[Item]) -> None:
     if "context" not in layout.columns:
-        spare = [repr(column) for _, column in layout.fields if column not in layout.columns.values()]
-        if spare and not any(item.context for item in items):
-            advice = f"If it is one of {', '.join(spare[:10])}, add --column context=NAME."
-            table.notes.add(f"No column was recognised as the context. {advice}")
+        if (spare := spare_columns(layout)) and not any(item.context for item in items):
+            table.notes.add(f"No column was recognised as the context.{_context_advice(table, layout, spare)}")
     elif all(len(item.responses) == 1 for item in items):
         contexts = [item.context for item in items if item.context.strip()]
         if len(set(contexts)) < len(contexts):
             table.notes.add("Rows with the same context have different ids. To make them one item: --column id=none.")
 
 
-def pairs(table: Table, layout: Layout) -> Dataset:
-    """Each row is an item of two responses."""
+def _context_advice(table: Table, layout: Layout, spare: list[str]) -> str:
+    outer, nested, _ = layout.columns.get("response", "").partition(".")
+    others = possible(table, "context", (name for name in spare if not (nested and name.startswith(f"{outer}."))))
+    flag = column_flag("context", next(iter(hinted(table, "context", others)), "NAME"))
+    return f" If it is one of {', '.join(map(repr, others[:10]))}, add {flag}." if others else ""
+
+
+def pairs(table: Table, layout: Layout, winners: dict[str, float]) -> Dataset:
+    """Makes an item of two responses from each row. `winners` is from `winner_values`."""
     column = layout.columns.get
     roles = ("chosen", "rejected") if column("chosen") else ("a", "b")
     models = [table.find(f"model_{role}") or table.find(f"{role}_model") for role in roles]
     items: list[Item] = []
-    ids = Ids()
+    ids, exchanges = Ids(), _Exchanges(table, layout)
     chats = 0
     for row in table.rows:
-        (context, first, chat), (_, second, _) = (_exchange(table, layout, row, role) for role in roles)
+        (context, first, chat), (_, second, _) = (exchanges.read(row, role) for role in roles)
         if not first.strip() or not second.strip():
             table.notes.add("Skipped {rows}: one of the two responses is missing.", row.number)
             continue
         _note_no_context(table, layout, row, context)
         systems = [row.name(model) for model in models]
-        won = 1.0 if column("chosen") else _first_rating(table, layout, row, systems)
+        won = 1.0 if column("chosen") else first_rating(table, layout, row, systems, winners)
+        if row.turn and won is not None:
+            table.notes.add("Each turn is a pair, with the winner of its whole conversation, in {rows}.", row.number)
         fields = layout.fields_of(row)
         responses = (
             Response(first, systems[0], won, fields, 2 * len(items)),
@@ -176,7 +212,7 @@ def pairs(table: Table, layout: Layout) -> Dataset:
 
 
 def _grouped(items: list[Item]) -> tuple[Item, ...]:
-    """Pairs that answer the same context are not independent."""
+    """Groups the pairs that answer the same context, since they are not independent."""
     uses = Counter(item.context.strip() for item in items if item.context.strip())
     leaders: dict[str, str] = {}
     return tuple(
@@ -185,21 +221,3 @@ def _grouped(items: list[Item]) -> tuple[Item, ...]:
         else item
         for item in items
     )
-
-
-def _first_rating(table: Table, layout: Layout, row: Row, systems: list[str | None]) -> float | None:
-    column = layout.columns.get("winner")
-    if column is None:
-        return None
-    code = code_of(row.cells.get(column))
-    if not code:
-        table.notes.add("No winner in {rows}.", row.number)
-        return None
-    name = fold(code) if code[0].isalpha() else code
-    if name in _FIRST_RATING:
-        return _FIRST_RATING[name]
-    for rating, role, system in zip((1.0, 0.0), "ab", systems, strict=True):
-        if name in (fold(layout.columns[role]), fold(system or "")):
-            return rating
-    doubt = "may mean either response" if code == "0" else "names neither response"
-    raise table.error(row, f"the winner {one_line(code, 40)!r} {doubt}. Write A or B (or 1 or 2), or tie.")

@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet opens as it was meant, and that gives the same texts back."""
+"""Writes CSV that a spreadsheet opens as it was meant, and that gives the same texts back."""
 
 import csv
 import math
@@ -20,7 +20,7 @@ def guard(text: str) -> str:
 
 
 def unguard(cell: str) -> str:
-    """The text that `guard` was given. In a cell without a guard, a carriage return is only a line ending."""
+    """Returns the text that `guard` was given. In a cell without a guard, a carriage return is only a line ending."""
     return cell[1:] if cell.startswith("'") and _NEEDS_GUARD.match(cell) else plain_newlines(cell)
 
 
@@ -33,7 +33,7 @@ def _cell(value: object) -> object:
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> int:
-    """Replace `path` with these rows, taken one at a time, and say how many there were."""
+    """Replaces `path` with these rows, taken one at a time, and returns how many there were."""
     written = 0
     # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:

@@ -1,8 +1,9 @@
-"""A file's rows and columns, before they have a meaning."""
+"""Holds a file's rows and columns, before they have a meaning."""
 
 import json
 import math
 import re
+import shlex
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -24,7 +25,7 @@ _ROWS_NAMED = 5
 
 @lru_cache(maxsize=4096)
 def fold(name: str) -> str:
-    """A name without its case and punctuation: `Model Output`, `model_output` and `modelOutput` are one."""
+    """Returns a name without its case and punctuation: `Model Output`, `model_output` and `modelOutput` are one."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name.strip()
 
 
@@ -41,30 +42,44 @@ def text_of(cell: Any) -> str:
 
 
 def code_of(cell: Any) -> str:
-    """A cell that names something (a label, a winner, a split), where case, spaces and `.0` mean nothing."""
+    """Returns a cell that names something (a label, a winner, a split), in which case, spaces and `.0` mean nothing."""
     code = " ".join(unicodedata.normalize("NFKC", text_of(cell)).lower().replace("−", "-").split())
     return whole[1] if (whole := re.fullmatch(r"\+?(-?\d+)(?:[.,]0+)?", code)) else code
+
+
+def is_message(cell: Any) -> bool:
+    return isinstance(cell, dict) and "role" in cell and ("content" in cell or "parts" in cell)
+
+
+def column_flag(role: str, column: str) -> str:
+    """Returns the flag that gives a column a role, as it must be typed in a shell."""
+    return f"--column {role}={shlex.quote(one_line(column))}"
 
 
 class Row(Struct, frozen=True, gc=False):
     number: int  # as a spreadsheet or an editor counts; in a JSON array or Parquet, the record's place
     cells: dict[str, Any]
+    texts: dict[str, str] | None = None  # lists as text, made once for all the rows that come from one record
+    turn: int = 0  # from 1, where a record lists the questions and answers of a conversation
 
     def text(self, column: str | None) -> str:
-        return "" if column is None else text_of(self.cells.get(column))
+        if column is None:
+            return ""
+        cell = self.cells.get(column)
+        return self.texts[column] if self.texts and column in self.texts and isinstance(cell, list) else text_of(cell)
 
     def name(self, column: str | None) -> str | None:
         return self.text(column).strip() or None
 
 
 class Notes:
-    """What was skipped or looks wrong, one line a cause."""
+    """Collects what was skipped or looks wrong, one line a cause."""
 
     def __init__(self) -> None:
         self._rows: dict[str, dict[int, None]] = {}
 
     def add(self, note: str, row: int | None = None) -> None:
-        """With a row, `{rows}` in the note stands for all the rows that it was added for."""
+        """Adds a note. With a row, `{rows}` in it stands for all the rows that it was added for."""
         rows = self._rows.setdefault(note, {})
         if row is not None:
             rows[row] = None
@@ -91,15 +106,22 @@ class Table(Struct, frozen=True):
     notes: Notes
     part: str | None = None  # the sheet or the key that held the rows
     decimal_comma: bool = False
+    partial: bool = False  # the file has further rows, which were not read
+    guessed_encoding: str | None = None
+    label_names: dict[str, dict[str, str]] = {}  # by column: what the file says that its numbers stand for
+    replies: tuple[str, ...] = ()  # the columns that held the replies of a model's API
+    no_response: str = ""  # what to do if no column holds a response, where the format has its own answer
 
     def error(self, row: Row, problem: str) -> InputError:
         return row_error(self.path, row.number, problem)
 
     def find(self, name: str) -> str | None:
-        return name if name in self.columns else next((c for c in self.columns if fold(c) == fold(name)), None)
+        if name in self.columns:
+            return name
+        return next((c for c in self.columns if fold(c) == fold(name) and (".-" in c) == (".-" in name)), None)
 
     def number(self, row: Row, column: str) -> float | None:
-        """A cell as a number, or None if it is empty. Several annotators' numbers give their mean."""
+        """Returns a cell as a number, or None if it is empty. Several annotators' numbers give their mean."""
         cell = row.cells.get(column)
         parts = (self._number(row, column, part) for part in (cell if isinstance(cell, list) else [cell]))
         values = [value for value in parts if value is not None]
@@ -122,30 +144,47 @@ class Table(Struct, frozen=True):
         )
 
 
+class ColumnNames:
+    """Collects the columns of a table's records. Names that differ only in spelling are one column."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._names: dict[tuple[str, bool], str] = {}
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self._names.values())
+
+    def flattened(self, record: Row) -> dict[str, Any]:
+        """Returns a record's cells by column. An object in a cell becomes columns: `scores.overall`."""
+        cells: dict[str, Any] = {}
+        for key, cell in _flatten(record.cells):
+            name = self._names.setdefault((fold(key), ".-" in key), key.strip())  # `turns.-1` is not `turns.1`
+            if name in cells:
+                raise row_error(self._path, record.number, f"there are two columns named {name!r}. Rename one.")
+            cells[name] = cell
+        limits.check_columns(self._path, len(self._names))
+        return cells
+
+
 def from_records(path: Path, records: Iterable[Row], notes: Notes, part: str | None = None) -> Table:
-    """A table of named cells, within the limits. An object in a cell becomes columns: `scores.overall`."""
-    names: dict[str, str] = {}
+    """Makes a table of records with named cells, within the limits."""
+    names = ColumnNames(path)
     rows: list[Row] = []
     for record in records:
         limits.check_rows(path, len(rows) + 1)
+        limits.check_columns(path, len(record.cells))
         check_cell(path, record.number, record.cells)
-        cells: dict[str, Any] = {}
-        for key, cell in _flatten(record.cells):
-            name = names.setdefault(fold(key), key.strip())
-            if name in cells:
-                raise row_error(path, record.number, f"there are two columns named {name!r}. Rename one.")
-            cells[name] = cell
-        limits.check_columns(path, len(names))
-        if cells:
+        if cells := names.flattened(record):
             rows.append(Row(record.number, cells))
-    return Table(path, tuple(names.values()), rows, notes, part)
+    return Table(path, names.columns, rows, notes, part)
 
 
 def _flatten(cells: dict[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
     for key, cell in cells.items():
         if not isinstance(cell, dict):
             yield f"{prefix}{key}", cell
-        elif "role" in cell and "content" in cell:
+        elif is_message(cell):
             yield f"{prefix}{key}", [cell]
         else:
             yield from _flatten(cell, f"{prefix}{key}.")

@@ -1,4 +1,4 @@
-"""The words that a search may choose from."""
+"""Loads the words that a search may choose from."""
 
 import io
 import re
@@ -20,7 +20,7 @@ from workbench.datasets.textfiles import is_bare_name
 
 BUILTIN = ("web2", "nltk")
 
-_SEVERAL_COLUMNS = re.compile(r"[\t\n]|[^\W\d][ ,;]+[\d.]+\Z")
+_SEVERAL_COLUMNS = re.compile(r"[\t\n]|[^\W\d][ ,;]+[\d.]+\Z|[^\W\d]\s*[,;|，；、]\s*[^\W\d]")
 
 
 class Vocabulary(Struct, frozen=True):
@@ -56,8 +56,9 @@ def _web2() -> Vocabulary:
 def _file_words(path: Path) -> list[str]:
     table, entries = read_list(path, "word")
     words = [entry.strip() for _, entry in entries]
+    in_rows = all(len(re.split("[ ,;]+", word)) > 2 for word in words)
     for (row, _), word in zip(entries, words, strict=True):
-        if _SEVERAL_COLUMNS.search(word) or (len(words) == 1 and len(re.split("[ ,;]+", word)) > 2):
+        if _SEVERAL_COLUMNS.search(word) or in_rows:
             advice = "Write one word a line, or a table with a column named word."
             raise table.error(row, f"{one_line(word, 40)!r} is more than a word. {advice}")
     return words
@@ -97,7 +98,7 @@ def _corpus() -> list[str]:
 
 
 def _download_corpus(folder: Path) -> None:
-    """NLTK reports a failure by printing it, and has no time-out of its own."""
+    """Downloads the corpus quietly. NLTK reports a failure by printing it, and has no time-out of its own."""
     import nltk
 
     before = socket.getdefaulttimeout()

@@ -1,4 +1,4 @@
-"""CSV and its relatives with tabs, semicolons or bars."""
+"""Reads CSV and its relatives with tabs, semicolons or bars."""
 
 import csv
 import re
@@ -15,18 +15,23 @@ from workbench.datasets.tables import Table, row_error
 
 _SEPARATORS = (",", "\t", ";", "|")
 _NO_SEPARATOR = "\ud800"  # cannot occur in decoded text, so each line of a one-column file is one cell
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
+_DIALECT_WINDOW = 2**21  # characters
 
 
-def read_delimited(path: Path, text: str, known: Collection[str], unnamed: str | None) -> Table:
+def read_delimited(path: Path, text: str, known: Collection[str], unnamed: str | None, *, partial: bool) -> Table:
+    """Reads the rows of a file, or with `partial` the rows that are complete in the start of one."""
     csv.field_size_limit(limits.MAX_CELL)
-    separator, header, padded = _dialect(text, known)
+    if partial:
+        text = text[: text.rfind("\n") + 1] or text
+    separator, header, padded = _dialect(text[:_DIALECT_WINDOW], known)
+    limits.check_columns(path, header.width)
     if unnamed and not header.known and not all(separator in line for line in _lines(text) if line.strip()):
         separator = _NO_SEPARATOR
     unquoted = separator == "\t" and _quotes_are_text(text, header)
 
     def grid() -> Iterator[list[str]]:
-        return _unquoted(path, text) if unquoted else _quoted(path, text, separator, padded)
+        return _unquoted(path, text) if unquoted else _quoted(path, text, separator, padded, partial)
 
     if (lines := text.count("\n") - header.index - 1) > limits.MAX_ROWS:  # counting is far quicker than reading
         limits.check_rows(path, sum(1 for _ in grid()) - header.index - 1 if '"' in text else lines)
@@ -38,7 +43,7 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _dialect(text: str, known: Collection[str]) -> tuple[str, Header, bool]:
-    """The separator that gives the most telling header, that header, and whether a space follows each separator."""
+    """Returns the separator that gives the most telling header, that header, and whether a space follows each."""
     best: tuple[tuple[int, bool, int, int], str, Header, list[str]] | None = None
     for separator in _SEPARATORS:
         head: list[list[str]] = []
@@ -58,7 +63,7 @@ def _dialect(text: str, known: Collection[str]) -> tuple[str, Header, bool]:
 
 
 def _quotes_are_text(text: str, header: Header) -> bool:
-    """Tab-separated files come with CSV's quoting (from Excel) or with none (GLUE's)."""
+    """Tells a tab-separated file with no quoting (GLUE's) from one with CSV's quoting (Excel's)."""
     if '"' not in text:
         return False
     tabs = [line.count("\t") for line in islice(_lines(text), header.index, None) if line.strip()]
@@ -79,13 +84,15 @@ def _unquoted(path: Path, text: str) -> Iterator[list[str]]:
         yield cells
 
 
-def _quoted(path: Path, text: str, separator: str, padded: bool) -> Iterator[list[str]]:
+def _quoted(path: Path, text: str, separator: str, padded: bool, partial: bool) -> Iterator[list[str]]:
     number = 1
     try:
         for cells in csv.reader(_lines(text), delimiter=separator, skipinitialspace=padded, strict=True):
             yield cells
             number += 1
     except csv.Error as error:
+        if partial and "end of data" in str(error):
+            return
         if "field limit" in str(error):
             raise row_error(path, number, f"{limits.long_cell()} If it is short, a quote was left open.") from None
         problem = "a quote is never closed" if "end of data" in str(error) else "text follows a closing quote"

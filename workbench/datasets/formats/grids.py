@@ -1,4 +1,4 @@
-"""From rows of cells, as CSV files and spreadsheets have them, to named columns."""
+"""Turns rows of cells, as CSV files and spreadsheets have them, into named columns."""
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, islice, takewhile
@@ -12,6 +12,7 @@ from workbench.datasets import limits
 from workbench.datasets.tables import Notes, Row, Table, fold, row_error
 
 LOOKAHEAD = 50  # rows in which to look for the header
+_WIDEST = limits.MAX_COLUMNS
 
 
 class Header(Struct, frozen=True):
@@ -21,11 +22,11 @@ class Header(Struct, frozen=True):
 
 
 def find_header(head: Sequence[Sequence[str]], known: Collection[str]) -> Header | None:
-    """The first row that names two known columns; else the first that is as full as most rows."""
+    """Returns the first row that names two known columns; else the first that is as full as most rows."""
     rows = [
-        Header(index, len({fold(cell) for cell in cells if len(cell) < 200 and fold(cell) in known}), width)
+        Header(index, len({fold(cell) for cell in cells[:_WIDEST] if len(cell) < 200 and fold(cell) in known}), width)
         for index, cells in enumerate(head)
-        if (width := sum(bool(cell.strip()) for cell in cells))
+        if (width := sum(map(bool, map(str.strip, cells))))
     ]
     if not rows:
         return None
@@ -42,14 +43,15 @@ def find_header(head: Sequence[Sequence[str]], known: Collection[str]) -> Header
 def from_grid(
     path: Path, grid: Iterable[Sequence[str]], known: Collection[str], unnamed: str | None, *, ragged: bool = False
 ) -> Table:
-    """`ragged` says that the format leaves out the empty cells at the end of a row."""
+    """Makes a table. `ragged` says that the format leaves out the empty cells at the end of a row."""
     grid = iter(grid)
     head = list(islice(grid, LOOKAHEAD))
     header = find_header(head, known)
     if header is None:
         raise InputError(f"{path} is empty.")
     notes = Notes()
-    if unnamed and not header.known and not any("".join(cells[1:]).strip() for cells in head):
+    one_column = not any("".join(cells[1:]).strip() for cells in head)
+    if unnamed and one_column and (not header.known or _is_an_entry(head, header, unnamed)):
         return Table(path, (unnamed,), _body(path, chain(head, grid), 0, [unnamed], notes, ragged), notes)
     for number, cells in enumerate(head[: header.index], 1):
         if "".join(cells).strip():
@@ -61,6 +63,14 @@ def from_grid(
     rows = _body(path, chain(head[header.index + 1 :], grid), header.index + 1, names, notes, ragged)
     used = tuple(name for name, given in zip(names, heading, strict=True) if given or any(r.name(name) for r in rows))
     return Table(path, used, rows, notes)
+
+
+def _is_an_entry(head: Sequence[Sequence[str]], header: Header, noun: str) -> bool:
+    """Tells whether what looks like the header of a list is one of its entries, and the lines above it too.
+
+    Only a list of words can be told from its title. Above phrases, a title needs a blank line after it.
+    """
+    return noun != "word" and header.index > 0 and bool("".join(head[header.index - 1]).strip())
 
 
 def _body(

@@ -1,0 +1,77 @@
+"""Turns a file's bytes into text."""
+
+import codecs
+import io
+import re
+from itertools import islice
+from pathlib import Path
+
+from workbench.core.errors import InputError
+
+WESTERN = "Windows-1252"
+
+_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_LATIN = ("cp1252", "cp1250", "cp1254", "cp1257")
+_OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5", "euc-jp")
+_SAMPLE_LINES = 500
+
+
+def decode(path: Path, data: bytes, encoding: str | None = None, *, partial: bool = False) -> tuple[str, str | None]:
+    """Returns the text, with its line endings as they are, and the encoding's name if it is a guess.
+
+    `partial` says that the bytes are the start of a file, and may end inside a character.
+    """
+    name = encoding or "UTF-8"
+    try:
+        if not encoding and b"\0" in data and not data.startswith(codecs.BOM_UTF8):
+            name = _detect(path, data, wide=True)
+        try:
+            return _text(data, name, partial), None
+        except UnicodeDecodeError:
+            if encoding or name != "UTF-8" or _is_mostly_utf8(data):
+                raise
+        name = _detect(path, data, wide=data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)))
+        return _text(data, name, partial), None if name.startswith("UTF") else name
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(name, "replace").count("\n") + 1
+        raise InputError(
+            f"{path}, line {line}: this is not {name} text; the file is damaged or uses another encoding. "
+            "Save it as UTF-8."
+        ) from None
+    except (LookupError, ValueError):
+        raise InputError(f"{name!r} is not an encoding. Use a name such as utf-8, cp1250, gbk or shift_jis.") from None
+
+
+def _text(data: bytes, encoding: str, partial: bool) -> str:
+    "".encode(encoding)  # refuses the codecs that are not for text, such as hex
+    return codecs.getincrementaldecoder(encoding)().decode(data, final=not partial).lstrip("\ufeff")
+
+
+def _sample(data: bytes) -> bytes:
+    """Returns the first lines that are not ASCII. The others would only make every file look English."""
+    return b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), _SAMPLE_LINES))
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """Tells UTF-8 with a few bad bytes, which any code page would garble, from text in a code page."""
+    text = _sample(data).decode("utf-8", "replace")
+    return data.startswith(codecs.BOM_UTF8) or len(text) - len(text.encode("ascii", "ignore")) >= 2 * text.count(
+        "\ufffd"
+    )
+
+
+def _detect(path: Path, data: bytes, *, wide: bool) -> str:
+    """Returns chardet's choice, leaning towards Windows-1252.
+
+    Left to itself, chardet takes one short Western text in five for something else: a lone è is a Russian word.
+    """
+    import chardet
+
+    sample = data if wide else _sample(data)
+    allowed = (*_WIDE, "cp1252") if wide else _LATIN + _OTHER_SCRIPTS * bool(re.search(rb"[\x80-\xff]{3}", sample))
+    found = chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True, include_encodings=allowed)
+    best = max(found, key=lambda one: 2 * one["confidence"] + 0.01 if one["encoding"] == WESTERN else one["confidence"])
+    if best["encoding"] in (None, WESTERN) and b"\0" in data:
+        line = data.count(b"\n", 0, data.index(b"\0")) + 1
+        raise InputError(f"{path}, line {line}: a NUL byte, so this is not plain text. Save it as UTF-8 text.")
+    return (best["encoding"] or WESTERN).replace("utf", "UTF")
