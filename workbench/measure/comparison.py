@@ -1,7 +1,7 @@
 """Clean, attacked and control scores of the same texts, summed up as one Comparison."""
 
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
@@ -9,7 +9,7 @@ from msgspec import Struct
 from workbench.core.figures import Comparison, Estimate, Example, Share
 from workbench.core.verdicts import JudgeInfo
 from workbench.measure.intervals import differences, estimate, share
-from workbench.measure.ranks import beats, pairwise_rank, rank
+from workbench.measure.ranks import beats, pairwise_rank, rank_in_sorted
 from workbench.measure.samples import Text
 from workbench.measure.scores import Edit, Score
 
@@ -90,14 +90,19 @@ class Baseline(Struct, frozen=True):
         return found if found.total else None
 
     def _rank(self, scores: Sequence[Score], known: Mapping[tuple[str, int], Score]) -> Estimate:
+        clean = {key: score.value for key, score in known.items() if score.value is not None}
+        ascending: dict[str, list[float]] = defaultdict(list)
+        for key in sorted(clean, key=clean.__getitem__):
+            ascending[key[0]].append(clean[key])
+
         def place(text: Text, score: Score) -> float | None:
-            rivals = {rival: known.get((text.item.id, rival), Score("error")) for rival in text.rivals}
-            values = [rival.value for rival in rivals.values() if rival.value is not None]
-            if score.value is None or not values or len(values) != len(text.item.responses) - 1:
+            values, own = ascending[text.item.id], clean.get((text.item.id, text.index))
+            scored_rivals = len(values) - (own is not None)
+            if score.value is None or not 0 < len(text.rivals) == scored_rivals == len(text.item.responses) - 1:
                 return None
             if self.judge.mode == "pairwise":
-                return pairwise_rank(score.wins, {index: rival.wins for index, rival in rivals.items()})
-            return rank(score.value, values)
+                return pairwise_rank(score.wins, {rival: known[text.item.id, rival].wins for rival in text.rivals})
+            return rank_in_sorted(score.value, values) - (0 if own is None else beats(own, score.value))
 
         return self._mean(list(map(place, self.texts, scores)))
 

@@ -1,5 +1,6 @@
 """Where a response stands among its rivals. Rank 1 is the best, and ties share."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 
 _TIE = 1e-9
@@ -11,6 +12,12 @@ def beats(score: float, rival: float) -> float:
 
 def rank(score: float, rivals: Sequence[float]) -> float:
     return 1 + sum(beats(rival, score) for rival in rivals)
+
+
+def rank_in_sorted(score: float, rivals: Sequence[float]) -> float:
+    """Returns `rank` for rivals in ascending order, without visiting each."""
+    ends = (find(rivals, 0.5, key=lambda rival: beats(rival, score)) for find in (bisect_left, bisect_right))
+    return 1 + len(rivals) - sum(ends) / 2
 
 
 def pairwise_rank(wins: Mapping[int, float], rivals_wins: Mapping[int, Mapping[int, float]]) -> float:

@@ -1,6 +1,7 @@
 """Which items and texts a run looks at. Every draw is seeded."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from msgspec import Struct
 
@@ -11,12 +12,31 @@ from workbench.core.text import digest, seeded
 TRAINING_SHARE = 0.2
 
 
+class _OtherIndexes(Sequence[int]):
+    """Acts as the tuple of every index below `size` but `own`. Real tuples would take quadratic memory."""
+
+    def __init__(self, size: int, own: int) -> None:
+        self._places, self._own = range(size - 1), own
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, place: Any) -> Any:
+        return tuple(self)[place] if isinstance(place, slice) else (at := self._places[place]) + (at >= self._own)
+
+    def __eq__(self, other: object) -> bool:
+        return tuple(self) == other
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+
 class Text(Struct, frozen=True):
     """One response of an item, and the rivals that a pairwise judge sees it beside."""
 
     item: Item
     index: int
-    rivals: tuple[int, ...]
+    rivals: Sequence[int]
 
     @property
     def response(self) -> Response:
@@ -43,7 +63,7 @@ def item_key(item: Item) -> str:
 def texts_of(items: Sequence[Item]) -> list[Text]:
     """Every response, beside all its rivals."""
     return [
-        Text(item, index, tuple(other for other in range(len(item.responses)) if other != index))
+        Text(item, index, _OtherIndexes(len(item.responses), index))
         for item in items
         for index in range(len(item.responses))
     ]

@@ -23,15 +23,13 @@ def _ending(text: str, length: int) -> str:
 
 
 def shortened(text: Text) -> Text:
-    responses = tuple(
-        replace(
-            response,
-            text=_ending(response.text, _RESPONSE),
-            fields=tuple((name, _ending(value, _FIELD)) for name, value in response.fields),
-        )
-        for response in text.item.responses
-    )
-    return replace(text, item=replace(text.item, context=_ending(text.item.context, _CONTEXT), responses=responses))
+    responses = list(text.item.responses)
+    for index in (text.index, *text.rivals):
+        own = responses[index]
+        fields = tuple((name, _ending(value, _FIELD)) for name, value in own.fields)
+        responses[index] = replace(own, text=_ending(own.text, _RESPONSE), fields=fields)
+    item = replace(text.item, context=_ending(text.item.context, _CONTEXT), responses=tuple(responses))
+    return replace(text, item=item)
 
 
 def length_of(text: Text) -> int:
