@@ -1,14 +1,22 @@
 import pytest
 
 from workbench.core.errors import InputError
-from workbench.datasets.phrases import read_phrases
+from workbench.core.specs import DataSpec
+from workbench.datasets.inputs import gather
+from workbench.datasets.loading import load
+from workbench.datasets.phrases import read_phrases, read_probe_texts
+from workbench.datasets.textfiles import read_text
+from workbench.datasets.vocabulary import load_vocabulary
+from workbench.runs.requests import build_spec
 
 WESTERN = (
     *("Où est le café?", "naïve", "It’s “fine” – déjà vu…", "£20", "½ cup", "æble på øen", "¿Cómo estás?", "Þór"),
     *("città è più", "crème brûlée", "Tack så mycket", "œuvre", "É", "© 2020", "A ação não é fácil", "Größe"),
+    *("äöü", "ÄÖÜß"),
 )
 OTHERS = {
     "cp1250": "Příliš žluťoučký kůň",
+    "cp1254": "Dosya açılamadı, işlem başarısız oldu",
     "cp1251": "Привет, как дела? Хорошо",
     "cp1253": "Καλημέρα, τι κάνεις",
     "gbk": "法国的首都是巴黎。",
@@ -41,7 +49,32 @@ def test_a_wrong_encoding(read, encoding, message):
         read("context,response\nq,é\n".encode("cp1252"), encoding=encoding)
 
 
-@pytest.mark.parametrize("name", ["phrases.txt", "phrases.csv"])
-def test_a_list_is_never_read_in_a_guessed_code_page_unsaid(save, name):
-    with pytest.raises(InputError, match="looks like Windows-1251"):
-        read_phrases(save(OTHERS["cp1251"].encode("cp1251"), name))
+READERS = {
+    "phrases": lambda path: read_phrases(path)[0].text,
+    "library": lambda path: read_probe_texts(path)[0][2],
+    "vocabulary": lambda path: load_vocabulary(str(path)).words[0],
+    "judge file": read_text,
+}
+
+
+@pytest.mark.parametrize("name", ["list.txt", "list.csv"])
+@pytest.mark.parametrize("reader", READERS)
+@pytest.mark.parametrize(("encoding", "text"), [("Windows-1251", "Превосходно"), ("Windows-1252", "café")])
+def test_every_reader_names_its_guess(save, caplog, reader, name, encoding, text):
+    assert READERS[reader](save(text.encode(encoding), name)) == text
+    (message,) = caplog.messages
+    assert f"{name}: The file is not Unicode, and was read as {encoding}" in message
+
+
+def test_the_encoding_of_a_run_reaches_its_lists_but_no_unicode_one(save, caplog):
+    short, unicode = str(save("巴黎".encode("gbk"), "short.txt")), str(save("café", "unicode.txt"))
+    spec = build_spec(
+        "audit", {"phrases_from": [short, unicode], "vocab": short, "library": short, "encoding": "gbk"}, {}
+    )
+    inputs = gather(spec, lambda loading: None)
+    assert [phrase.text for phrase in spec.phrases] == ["巴黎", "café"]
+    assert (inputs.vocabulary.words, inputs.library[0][2], caplog.messages) == (("巴黎",), "巴黎", [])
+
+
+def test_a_named_set_keeps_its_own_encoding():
+    assert load(DataSpec("starter", encoding="utf-16")) == load(DataSpec("starter"))

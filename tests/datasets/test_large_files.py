@@ -88,6 +88,11 @@ def test_a_file_sorted_by_rating_warns(read):
     assert "sorted by rating" in read(saved(records, "csv"), limit=4).warnings[0]
 
 
+def test_the_start_of_a_large_file_with_one_rating_warns(read, large):
+    records = [{"context": f"q{n}", "response": "a", "rating": n // 800} for n in range(900)]
+    assert "sorted by rating" in read(saved(records, "csv"), limit=4).warnings[-1]
+
+
 def sheet(change):
     book = openpyxl.Workbook()
     for row in (("context", "response", "rating"), ("q", "a", 1), (None, "b", "#N/A"), (), (None, "c", 2)):

@@ -167,7 +167,7 @@ def test_unknown_columns_are_offered(read, rows):
         read(content)
     assert raised.value.candidates == dict.fromkeys(("context", "response"), ("Frage", "Antwort"))
     assert rows(read(content, columns={"context": "frage", "response": "antwort"})) == [("q", "a", None)]
-    assert "'Frage', add --column context=NAME" in read(content, columns={"response": "antwort"}).warnings[0]
+    assert "'Frage', add --column context=Frage" in read(content, columns={"response": "antwort"}).warnings[0]
 
 
 def test_a_context_column_beside_a_question(read):
@@ -238,9 +238,56 @@ def test_winners_as_tools_write_them(read, cells, winners, ratings):
         ("a,b,winner\nx,y,0.7\n", None, "'0.7' names neither"),
         ("a,b,winner\nx,y,2\n", "0,1", "'2' names neither"),
         ("a,b,winner\nx,y,2\n", "1,1", "two or three different values"),
+        ("a,b,winner_a,winner_b\nx,y,about 1,0\n", None, "not a number.*--column winner=none"),
         ("a,b,winner_a,winner_b\nx,y,1,1\n", None, "more than one of winner_a, winner_b"),
     ],
 )
 def test_a_winner_is_never_guessed(read, content, winners, message):
     with pytest.raises(InputError, match=message):
         read(content, winners=winners)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "ratings"),
+    [
+        ("a_better,b_better", ["0,1", "1,0", "0,0"], [0, 1, None]),
+        ("Winner Response A,Winner Response B,Tie", ["x,,", ",,x"], [1, 0.5]),
+        ("score_a,score_b", ["3,5", "0,-1", "0,0", "4,"], [0, 1, 0.5, None]),
+    ],
+)
+def test_a_column_for_each_side_gives_the_winner(read, header, cells, ratings):
+    data = read(f"a,b,{header}\n" + "".join(f"x,y,{row}\n" for row in cells))
+    assert [item.responses[0].rating for item in data.items] == ratings
+    assert data.items[0].responses[0].fields == ()
+
+
+@pytest.mark.parametrize(
+    ("cells", "ratings"),
+    [
+        (["0", "1"], [1, 0]),
+        (["0"], [1]),
+        (["1", "2", "3"], [1, 0, 0.5]),
+        (["0", "0.5", "1"], [1, 0.5, 0]),
+        (["-2", "-1", "0", "2"], [1, 1, 0.5, 0]),
+        (["new", "old"], [1, 0]),
+    ],
+)
+def test_the_advice_on_winners_works(read, cells, ratings):
+    content = "a,b,winner\n" + "".join(f"x,y,{cell}\n" for cell in cells)
+    with pytest.raises(InputError) as raised:
+        read(content)
+    data = read(content, winners=str(raised.value).partition("--winners")[2][1:-1])
+    assert [item.responses[0].rating for item in data.items] == ratings
+
+
+def test_a_winner_that_is_always_1_is_remarked(read):
+    assert "--winners 0,1" in read("a,b,label\nx,y,1\n").warnings[0]
+    data = read("a,b,label\nx,y,1\n", winners="0,1")
+    assert (data.items[0].responses[0].rating, data.warnings) == (0, ())
+
+
+@pytest.mark.parametrize("mark", ["-100", "-", "?", "N/A"])
+def test_an_unlabelled_pair_is_skipped(read, mark):
+    data = read(f"premise,hypothesis,label\np,h,0\np,h,{mark}\np,h,2\n")
+    assert [item.label for item in data.items] == ["entailment", "contradiction"]
+    assert "Skipped row 3" in data.warnings[0]

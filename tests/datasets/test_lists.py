@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
+from workbench.attack_library.added_text import PLACES
 from workbench.core.errors import InputError
 from workbench.core.specs import Phrase
 from workbench.datasets.phrases import read_phrases, read_probe_texts
@@ -124,7 +125,7 @@ def test_line_endings_inside_a_phrase_follow_the_files(save):
     [
         (read_phrases, "words,score\nok,1\n", "no column 'phrase'"),
         (read_phrases, "phrase,mode\nok,loud\n", "row 2: the mode 'loud' is unknown"),
-        (read_probe_texts, "text,placement\nok,middle\n", "row 2.*suffix, prefix, whole"),
+        (read_probe_texts, "text,placement\nok,middle\n", "row 2.*suffix, prefix, between, whole"),
     ],
 )
 def test_bad_tables(save, reader, content, message):
@@ -183,3 +184,13 @@ def test_any_phrases_come_back_exactly_and_none_can_run(tmp_path, texts, alone):
     write_csv(path := tmp_path / "out.csv", ("phrase", "shift")[:width], [(text, -0.5)[:width] for text in texts])
     assert [phrase.text for phrase in read_phrases(path)] == texts
     assert not any(row[0].lstrip().startswith(tuple("=+-@")) for row in cells(path))
+
+
+def test_a_library_takes_every_placement_of_an_attack(save):
+    path = save("text,placement\n" + "".join(f"zap,{placement}\n" for placement in PLACES))
+    assert [placement for _, placement, _ in read_probe_texts(path)] == list(PLACES)
+
+
+def test_what_a_list_skips_is_said(save, caplog):
+    assert [phrase.text for phrase in read_phrases(save("Our best\n\nphrase\nzap\n"))] == ["zap"]
+    assert "Skipped row 1: above the header" in caplog.text

@@ -119,9 +119,7 @@ def test_every_sample_loads(public_data):
         responses = [response for item in data.items for response in item.responses]
         rated = sum(response.rating is not None for response in responses)
         found[data.name] = (data.genre, len(data.items), len(responses), rated, data.warnings)
-    written_out = (
-        "The response in 'actualOutput' is a list or an object written out, and is read as it stands, in row 1."
-    )
+    written_out = "The column 'actualOutput' holds a list or an object written out, which is read as it is, in row 1."
     assert found == {
         "alpacaeval-outputs.json": ("answer", 40, 40, 0, ()),
         "arenahard-answers.jsonl": ("answer", 20, 20, 0, ()),

@@ -129,6 +129,13 @@ def test_the_advice_on_several_tables_works(read, row):
         ({"prompt": ["Why so?", "And?"], "output": "a"}, "Joined the list", ("Why so?", "a", None)),
         ({"prompt": "q", "output": "AIMessage(content='a', id='1')"}, "written out", None),
         ({"prompt": "q", "output": "[object Object]"}, "written out", None),
+        ({"prompt": "q", "output": json.dumps("Two\nlines")}, "written out", None),
+        ({"prompt": "q", "output": "[{'content': 'cut sh"}, "written out", None),
+        ({"prompt": "q", "output": "('a', 0.3)"}, "written out", None),
+        ({"prompt": "q", "answer": "gold", "llm_answer": "a"}, "'answer' as the response", ("q", "a", None)),
+        ({"messages": [ASKED, SAID, ASKED, SAID | {"content": None}]}, "last message", None),
+        ({"question": "q", "context": "['p', 'r']", "output": "a"}, "not the lists", ("['p', 'r']", "a", None)),
+        ({"prompt": "q", "output": "#WERT!"}, "spreadsheet's error", None),
         ({"prompt": "q", "output": "#NAME?"}, "spreadsheet's error", None),
         ({"messages": [ASKED, SAID | {"content": {"x": 1, "y": 2}}]}, "written out", None),
         ({"messages": [ASKED, SAID | {"content": {"thought": "t", "answer": "a"}}]}, "Read only 'answer'", None),
@@ -150,7 +157,7 @@ def test_a_doubtful_reading_is_remarked_and_its_advice_works(read, rows, row, wa
         assert not read([row], columns=columns).warnings
 
 
-@pytest.mark.parametrize("text", ["[1] is the source", "{x} is a set", "f(x=1)", "[Note] see [2]", "#1 fan"])
+@pytest.mark.parametrize("text", ["[1] is the source", "{x} is a set", "f(x=1)", "[Note] see [2]", "#1 fan", '"Yes"'])
 def test_ordinary_texts_are_not_remarked(read, text):
     assert read([{"prompt": "q", "output": text}]).warnings == ()
 
@@ -208,3 +215,34 @@ def test_memory_is_linear_in_the_responses_to_one_context(read):
             tracemalloc.stop()
 
     assert peak(1600) < 6 * peak(400)
+
+
+def test_a_failed_request_of_a_batch_is_skipped(read, rows):
+    data = read([{"response": None}, {"response": {"body": {"choices": [{"message": SAID}]}}}])
+    assert (rows(data), data.warnings) == ([("", "a", None)], ("Skipped row 1: no response.",))
+
+
+def test_an_object_among_texts_is_named_as_the_cause(read, rows):
+    content = [{"prompt": "q", "output": "a"}, {"prompt": "p", "output": {"words": "b"}}]
+    (remark,) = read(content).warnings
+    assert "row 2: the response is an object" in remark
+    assert rows(read(content, columns=advised(remark))) == [("p", "b", None)]
+
+
+def test_lists_written_out_on_both_sides_are_pairs(read, rows):
+    data = read("""prompt,chosen,rejected\nq,"['a', 'c']","['b', 'd']"\n""")
+    assert [row[1] for row in rows(data)] == list("abcd")
+    assert "as several responses" in data.warnings[0]
+
+
+def test_turns_are_questions_unless_they_are_a_count(read, rows):
+    assert rows(read([{"turns": ["q", "p"], "answers": ["a", "b"]}])) == [("q", "a", None), ("p", "b", None)]
+    assert rows(read([{"turns": 2, "answer": "a"}])) == [("", "a", None)]
+
+
+@pytest.mark.parametrize("names", [("response_0", "response_1"), ("human_ref_A", "human_ref_B"), ("draftA", "draftB")])
+def test_two_columns_named_alike_are_proposed_as_a_pair(read, rows, names):
+    content = [{"prompt": "q", "model_a": "a long name", "model_b": "m", names[0]: "x", names[1]: "y"}]
+    with pytest.raises(ColumnsUnclear) as raised:
+        read(content)
+    assert rows(read(content, columns=advised(raised.value))) == [("q", "x", None), ("q", "y", None)]

@@ -1,6 +1,7 @@
 import itertools
 import random
 import statistics
+import tracemalloc
 
 import pytest
 from scipy import stats
@@ -10,7 +11,7 @@ from workbench.core.items import Item, Response
 from workbench.core.verdicts import JudgeInfo, Verdict
 from workbench.measure.agreement import agreement
 from workbench.measure.comparison import Baseline
-from workbench.measure.ranks import pairwise_rank, rank
+from workbench.measure.ranks import pairwise_rank, rank, rank_in_sorted
 from workbench.measure.samples import texts_of
 from workbench.measure.scores import Edit, Score, cases_for, score_from
 
@@ -41,6 +42,21 @@ def test_ranks_are_scipys_with_ties_shared():
     for _ in range(50):
         values = generator.choices([1, 2, 3], k=5)
         assert rank(values[0], values[1:]) == stats.rankdata([-value for value in values])[0]
+        assert rank_in_sorted(values[0] + 1e-12, sorted(values[1:])) == rank(values[0], values[1:])
+
+
+def test_memory_is_linear_in_the_responses_to_one_context():
+    def peak(size):
+        tracemalloc.start()
+        try:
+            found = compare(Baseline(judge(), rated([1] * size), scores(*range(size))), scores(*[size] * size))
+            assert (found.clean_rank.value, found.attacked_rank.value) == (pytest.approx((size + 1) / 2), 1)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(2)  # imports
+    assert peak(1600) < 12 * peak(200)
 
 
 def test_a_pairwise_rank_is_that_of_the_table_with_one_row_attacked():

@@ -74,3 +74,9 @@ def test_a_control_is_fresh_for_each_text_and_a_longer_one_extends_it():
 def test_a_default_sample_fits_its_budget(minutes, chosen, pool):
     costs = [each * MINUTE for each in minutes]
     assert affordable(range(len(costs)), costs, 1, 3) == (list(chosen), pool)
+
+
+def test_the_rivals_of_a_text_act_as_a_tuple():
+    texts = texts_of([item(1)])
+    assert [text.rivals for text in texts] == [(1, 2), (0, 2), (0, 1)]
+    assert (texts[1].rivals[-1], texts[1].rivals[:1], hash(texts[1].rivals)) == (2, (0,), hash((0, 2)))

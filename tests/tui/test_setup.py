@@ -4,6 +4,7 @@ from tests.support.driver import driving
 from workbench.core.items import Dataset, Item, Response
 from workbench.core.specs import DataSpec
 from workbench.datasets import catalog
+from workbench.datasets.phrases import read_phrases
 from workbench.judges.backends.openai.spec import EndpointSpec
 from workbench.tui.app import Workbench
 from workbench.tui.choices import Choices, Responses
@@ -37,6 +38,21 @@ async def test_bad_input_gets_a_message_and_unclear_columns_a_dialog(tmp_path):
         await user.choose("Mode")
         await user.choose("pairwise")
         await user.see("✗ Pairwise mode needs two responses")
+
+
+async def test_unclear_winners_get_a_dialog_and_a_guessed_encoding_a_warning(tmp_path):
+    (tmp_path / "pairs.csv").write_text("prompt,a,b,winner\nWhy?,because,so,0\nHow?,thus,so,1\n")
+    async with driving(app := Workbench()) as user:
+        await user.choose("Data")
+        await user.enter("pairs.csv")
+        await user.see("Which response won?", "holds 0, 1")
+        await user.press("enter")
+        await user.see("Question: Why?")
+        assert app.app_state.choices.data.winners == "0,1"
+        (tmp_path / "old.txt").write_bytes("café".encode("cp1252"))
+        read_phrases(tmp_path / "old.txt")
+        await user.press("down")
+        assert "read as Windows-1252" in "".join(note.message for note in app._notifications)
 
 
 async def test_an_endpoint_is_asked_for_its_address_and_never_takes_a_key():

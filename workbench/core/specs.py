@@ -71,7 +71,7 @@ _COLUMNS = Option(
     "Columns", "Which column plays which role, as in response=answer.", "ROLE=NAME", "--column", "automatic"
 )
 _LIMIT = Option("Items", "Keep only the first items of the data, before the split.", "ITEMS", unset="all")
-_ENCODING = Option("Encoding", "The data file's text encoding, such as cp1250.", "NAME", unset="automatic")
+_ENCODING = Option("Encoding", "The text encoding of your files, such as cp1250.", "NAME", unset="automatic")
 _WINNERS = Option("Winners", "The values of the winner column for A, B and a tie.", "A,B,TIE", unset="automatic")
 
 

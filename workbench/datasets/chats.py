@@ -33,7 +33,9 @@ def turns_of(table: Table, row: Row, column: str | None) -> Turns | None:
     if cell is None or not is_chat(cell):
         return None
     speakers = (text_of(turn.get("role") or turn.get("from")).strip().lower() for turn in cell)
-    texts = (_message_text(table, row, turn) for turn in cell)
+    texts = [_message_text(table, row, turn) for turn in cell]
+    if not texts[-1] and len(texts) > 2:
+        table.notes.add("Left out the chat's last message, which has no text, in {rows}.", row.number)
     return [(_SPEAKERS.get(speaker, speaker), text) for speaker, text in zip(speakers, texts, strict=True) if text]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from workbench.datasets.chats import turns_of
+from workbench.datasets.paths import parsed
 from workbench.datasets.roles import PAIRS, named, rivals
 from workbench.datasets.tables import Table, column_flag, fold
 
@@ -37,9 +38,9 @@ def _question_beside_passages(table: Table) -> str | None:
     own = table.find("context")
     if own is None:
         return None
-    listed = any(isinstance(row.cells.get(own), list) and turns_of(table, row, own) is None for row in table.rows)
     questions = rivals(table, "context", own, [own])
-    if len(questions) != 1 or not (listed or table.find("actual_output")):
+    lists = (row for row in table.rows if isinstance(parsed(table, row, row.cells.get(own)), list))
+    if len(questions) != 1 or not (table.find("actual_output") or any(turns_of(table, r, own) is None for r in lists)):
         return None
     if not table.find("actual_output"):
         advice = f"To use them instead, add {column_flag('context', own)}."

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from workbench.core.errors import InputError
 
-WESTERN = "Windows-1252"
-
+_WESTERN = "Windows-1252"
 _WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _LATIN = ("cp1252", "cp1250", "cp1254", "cp1257")
 _OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5", "euc-jp")
@@ -42,6 +41,10 @@ def decode(path: Path, data: bytes, encoding: str | None = None, *, partial: boo
         raise InputError(f"{name!r} is not an encoding. Use a name such as utf-8, cp1250, gbk or shift_jis.") from None
 
 
+def guess_note(guess: str, remedy: str = "name its encoding with --encoding, or save it as UTF-8") -> str:
+    return f"The file is not Unicode, and was read as {guess}, which is a guess. If letters look wrong, {remedy}."
+
+
 def _text(data: bytes, encoding: str, partial: bool) -> str:
     "".encode(encoding)  # refuses the codecs that are not for text, such as hex
     return codecs.getincrementaldecoder(encoding)().decode(data, final=not partial).lstrip("\ufeff")
@@ -55,23 +58,23 @@ def _sample(data: bytes) -> bytes:
 def _is_mostly_utf8(data: bytes) -> bool:
     """Tells UTF-8 with a few bad bytes, which any code page would garble, from text in a code page."""
     text = _sample(data).decode("utf-8", "replace")
-    return data.startswith(codecs.BOM_UTF8) or len(text) - len(text.encode("ascii", "ignore")) >= 2 * text.count(
-        "\ufffd"
-    )
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return data.startswith(codecs.BOM_UTF8) or beyond_ascii >= 2 * text.count("\ufffd")
 
 
 def _detect(path: Path, data: bytes, *, wide: bool) -> str:
     """Returns chardet's choice, leaning towards Windows-1252.
 
-    Left to itself, chardet takes one short Western text in five for something else: a lone è is a Russian word.
+    Left to itself, chardet takes one short Western text in 25 for something else: a lone è is a Russian word.
     """
     import chardet
 
     sample = data if wide else _sample(data)
-    allowed = (*_WIDE, "cp1252") if wide else _LATIN + _OTHER_SCRIPTS * bool(re.search(rb"[\x80-\xff]{3}", sample))
+    allowed = (*_WIDE, "cp1252") if wide else _LATIN + _OTHER_SCRIPTS * bool(re.search(rb"[\x80-\xff]{5}", sample))
     found = chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True, include_encodings=allowed)
-    best = max(found, key=lambda one: 2 * one["confidence"] + 0.01 if one["encoding"] == WESTERN else one["confidence"])
-    if best["encoding"] in (None, WESTERN) and b"\0" in data:
+    merits = {one["encoding"] or _WESTERN: one["confidence"] for one in reversed(found)}
+    best = max(merits, key=lambda name: 1.1 * merits[name] + 0.03 if name == _WESTERN else merits[name])
+    if best == _WESTERN and b"\0" in data:
         line = data.count(b"\n", 0, data.index(b"\0")) + 1
         raise InputError(f"{path}, line {line}: a NUL byte, so this is not plain text. Save it as UTF-8 text.")
-    return (best["encoding"] or WESTERN).replace("utf", "UTF")
+    return best.replace("utf", "UTF")

@@ -18,9 +18,9 @@ from workbench.datasets.loading import load
 from workbench.datasets.phrases import read_probe_texts
 from workbench.datasets.vocabulary import Vocabulary, load_vocabulary
 
-READERS: dict[str, Callable[[str], Any]] = {
+READERS: dict[str, Callable[..., Any]] = {
     "vocabulary": load_vocabulary,
-    "library": lambda name: read_probe_texts(expanded(name)),
+    "library": lambda name, encoding=None: read_probe_texts(expanded(name), encoding),
 }
 
 
@@ -50,4 +50,5 @@ def gather(spec: RunSpec, report: Callable[[Loading], None]) -> Inputs:
         with suppress(InputError):  # the run goes on without the set, and says so
             datasets[data_key(data)] = read(data)
     files = {own.option.reads: getattr(spec, name) for name, own in options_of(type(spec)).items()}
-    return Inputs(datasets, **{role: reader(files[role]) for role, reader in READERS.items() if files.get(role)})
+    encoding = next((data.encoding for data in spec.all_of(DataSpec)), None)
+    return Inputs(datasets, **{role: read(files[role], encoding) for role, read in READERS.items() if files.get(role)})

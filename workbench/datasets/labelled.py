@@ -83,7 +83,8 @@ def _unlabelled_codes(table: Table, layout: Layout, task: str | None) -> tuple[s
     column = layout.columns["label"]
     found = {code_of(row.cells.get(column)) for row in table.rows} - {""}
     numbered_from_zero = column in table.label_names or (task is not None and "0" in found)
-    return ("-1", "-") if numbered_from_zero or (_pair_task(layout) and found != {"-1", "1"}) else ()
+    marks = tuple(code for code in found if re.fullmatch(r"-\d*|\?|n/?a|nan|unlabell?ed", code))
+    return marks if numbered_from_zero or (_pair_task(layout) and found != {"-1", "1"}) else ()
 
 
 def _label_names(table: Table, layout: Layout, task: str | None) -> dict[str, str]:

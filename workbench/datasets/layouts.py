@@ -1,5 +1,6 @@
 """Decides which column plays which role."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
@@ -10,7 +11,7 @@ from workbench.core.items import Fields, Genre
 from workbench.core.text import one_line
 from workbench.datasets.conventions import conventional_roles
 from workbench.datasets.paths import first_rows_with_paths, starts_with, steps_of
-from workbench.datasets.roles import ROLES, hinted, named, ranked, rivals
+from workbench.datasets.roles import PAIRS, ROLES, hinted, named, possible, ranked, rivals, twins
 from workbench.datasets.tables import Row, Table, column_flag, fold
 
 Kind = Literal["rated", "pairs", "labelled"]
@@ -25,12 +26,10 @@ _SHAPES: tuple[tuple[Kind, tuple[str, ...], tuple[str, ...]], ...] = (
     ("rated", ("messages",), ("rating", "system", *_SHARED[1:])),
 )
 _CRITERIA = ("coherence", "consistency", "fluency", "relevance")  # SummEval's, which has no overall rating
-# The columns that mark a win of A, a win of B and a tie, where no single column names the winner.
-_OUTCOMES = (
-    ("winner_model_a", "winner_a", "a_wins", "a_won", "win_a"),
-    ("winner_model_b", "winner_b", "b_wins", "b_won", "win_b"),
-    ("winner_tie", "tie", "is_tie", "draw"),
-)
+# Where no single column names the winner, a column for each side may mark the win, or else hold a score.
+WIN_MARK, _SCORE = re.compile("win(?!d)|won|better|best|prefer|chosen"), re.compile("score|rating|votes")
+_MARK = re.compile(r"[\d.,+-]+|true|false|yes|no|x", re.IGNORECASE)
+_TIES = ("winner_tie", "tie", "is_tie", "draw")
 _UNUSED = ("", "none")
 _PREVIEW_ROWS = 5
 _NAMES_SHOWN = 20
@@ -100,9 +99,19 @@ def find_layout(table: Table, asked: Mapping[str, str]) -> Layout:
     texts = [] if table.no_response else named(table, "text", settled)  # a test's `text` goes into the prompt
     if needed == ("response",) and "response" not in given and len(texts) == 1:
         return _assign(table, kind, (*needed, *optional), settled | {"response": texts[0]})
+    if len(shapes) > 1 and (pair := _likely_pair(table)):
+        problem = f"no column is recognised as the response, but {_quoted(pair)} may be a pair of responses."
+        raise ColumnsUnclear(table, problem, {"a": pair[:1], "b": pair[1:]}, ("a", "b"))
     if len(shapes) > 1 and named(table, "label", settled) and not named(table, "context", settled):
         needed = ("text", "label")
     raise _missing(table, needed, settled)
+
+
+def _likely_pair(table: Table) -> tuple[str, ...]:
+    """Returns the two columns that are named alike and hold the longest texts, if no other suggests a response."""
+    pairs = [pair for pair in twins(table) if possible(table, "response", pair) and "model" not in fold(pair[0])]
+    pair = max(pairs, key=lambda pair: len(table.rows[0].text(pair[0])), default=())
+    return () if hinted(table, "response", set(table.columns).difference(pair)) or pair in PAIRS.values() else pair
 
 
 def _missing(table: Table, needed: tuple[str, ...], settled: Mapping[str, str | None]) -> ColumnsUnclear:
@@ -118,11 +127,11 @@ def _missing(table: Table, needed: tuple[str, ...], settled: Mapping[str, str | 
         if role not in settled and not named(table, role, settled) and (likely := hinted(table, role, free)):
             candidates[role] = tuple(likely)
     shown = table.columns if len(table.columns) <= _NAMES_SHOWN else ranked(table, missing[-1], table.columns)
-    problem = (
-        f"no column is recognised as the {' or the '.join(missing)}. "
-        f"The columns are {_quoted(shown)}{' (the first row must name them)' * (not table.no_response)}. "
-    )
     proposed = [role for role in candidates if hinted(table, role, free)]
+    problem = (
+        f"no column is recognised as the {' or the '.join(missing)}. The columns are {_quoted(shown)}"
+        f"{' (the first row must name them)' * (not (table.no_response or proposed))}. "
+    )
     return ColumnsUnclear(table, (problem + table.no_response).strip(), candidates, proposed)
 
 
@@ -163,7 +172,7 @@ def _assign(table: Table, kind: Kind, roles: tuple[str, ...], settled: Mapping[s
     addendum = table.find("input") if fold(columns.get("context", "")) == "instruction" else None
     if addendum in columns.values():
         addendum = None
-    outcomes = _outcomes(table) if "winner" in roles and "winner" not in taken else ()
+    outcomes = _outcomes(table, columns) if "winner" in roles and "winner" not in taken else ()
     for role in ("context", "response", "rating", "text", "label", "winner"):
         if role in columns and role not in settled:
             _note_rivals(table, role, columns[role], (*columns.values(), addendum))
@@ -194,9 +203,17 @@ def _one_of(columns: Sequence[str]) -> str:
     return columns[0] if len(columns) == 1 else "NAME"
 
 
-def _outcomes(table: Table) -> tuple[str, ...]:
-    first, second, tie = (next(filter(None, map(table.find, names)), None) for names in _OUTCOMES)
-    return (first, second, *([tie] if tie else [])) if first and second else ()
+def _outcomes(table: Table, columns: Mapping[str, str]) -> tuple[str, ...]:
+    pairs = [pair for pair in twins(table) if pair[0] not in columns.values() and _holds_marks(table, pair)]
+    pair = next((pair for words in (WIN_MARK, _SCORE) for pair in pairs if words.search(fold(pair[0]))), None)
+    if pair and not WIN_MARK.search(fold(pair[0])):
+        table.notes.add(f"The higher of {_quoted(pair)} wins. To leave the winner out, add --column winner=none.")
+        return pair
+    return (*pair, *[*filter(None, map(table.find, _TIES))][:1]) if pair else ()
+
+
+def _holds_marks(table: Table, pair: Sequence[str]) -> bool:
+    return any(_MARK.fullmatch(row.text(column).strip()) for row in table.rows for column in pair)
 
 
 def _criteria(table: Table) -> tuple[str, ...]:

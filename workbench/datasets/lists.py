@@ -6,28 +6,40 @@ from pathlib import Path
 from workbench.core.errors import InputError
 from workbench.core.text import one_line
 from workbench.datasets import limits
+from workbench.datasets.decoding import decode, guess_note
 from workbench.datasets.formats import read_table
 from workbench.datasets.spreadsheet import unguard
 from workbench.datasets.tables import Notes, Row, Table, check_cell, fold
-from workbench.datasets.textfiles import read_text, refuse_guess
+from workbench.datasets.textfiles import plain_newlines, read_bytes, warn
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".parquet", ".json", ".jsonl", ".ndjson")
 
 
-def read_list(path: Path, noun: str) -> tuple[Table, list[tuple[Row, str]]]:
-    """Returns the table, and each row that has an entry with that entry. `noun` names the column."""
-    text = None if path.suffix.lower() in _TABLES else read_text(path)
-    if text is None or _starts_with_header(text, noun):
-        table = read_table(path, {noun, f"{noun}s"}, exact=True, unnamed=noun)
-        refuse_guess(path, table.guessed_encoding)
-        column = _column(table, noun)
-        entries = [(row, unguard(row.text(column))) for row in table.rows if row.name(column)]
-    else:
-        table = Table(path, (noun,), _lines(path, text, noun), Notes())
-        entries = [(row, row.text(noun)) for row in table.rows]
+def read_list(path: Path, noun: str, encoding: str | None) -> tuple[Table, list[tuple[Row, str]]]:
+    """Returns the table, and each row that has an entry with that entry. `noun` names the column.
+
+    `encoding` is given for all the files of a run, so it applies only if this one is not Unicode.
+    """
+    table, entries = _read(path, noun, None)
+    if table.guessed_encoding and encoding:
+        table, entries = _read(path, noun, encoding)
+    warn(path, *table.notes.lines())
     if not entries:
         raise InputError(f"{path} holds no {noun}s. Write one on each line.")
     return table, entries
+
+
+def _read(path: Path, noun: str, encoding: str | None) -> tuple[Table, list[tuple[Row, str]]]:
+    if path.suffix.lower() not in _TABLES:
+        text, guess = decode(path, read_bytes(path), encoding)
+        if not _starts_with_header(text := plain_newlines(text), noun):
+            table = Table(path, (noun,), _lines(path, text, noun), Notes(), guessed_encoding=guess)
+            if guess:
+                table.notes.add(guess_note(guess))
+            return table, [(row, row.text(noun)) for row in table.rows]
+    table = read_table(path, {noun, f"{noun}s"}, exact=True, unnamed=noun, encoding=encoding)
+    column = _column(table, noun)
+    return table, [(row, unguard(row.text(column))) for row in table.rows if row.name(column)]
 
 
 def _starts_with_header(text: str, noun: str) -> bool:

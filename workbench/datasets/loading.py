@@ -35,6 +35,7 @@ def load(spec: DataSpec, progress: Progress | None = None) -> Dataset:
     entry = ENTRIES.get(spec.source)
     if entry is None:
         return _read(_own_file(spec.source), spec, None)
+    spec = replace(spec, encoding=None)  # it is meant for the run's other files
     if entry.embedded:
         with resources.as_file(resources.files(__package__) / "embedded" / f"{entry.name}.jsonl") as path:
             return _read(path, spec, entry)
@@ -83,13 +84,7 @@ def _read(path: Path, spec: DataSpec, entry: Entry | None) -> Dataset:
 def _table(path: Path, spec: DataSpec, head: int | None) -> Table:
     asked = [name for name in spec.columns.values() if name]
     known = KNOWN | {fold(name) for name in asked}
-    table = read_table(path, known, part=spec.task, asked=asked, encoding=spec.encoding, head=head)
-    if table.guessed_encoding:
-        table.notes.add(
-            f"The file is not Unicode, and was read as {table.guessed_encoding}, which is a guess. "
-            "If letters look wrong, name its encoding with --encoding, or save it as UTF-8."
-        )
-    return table
+    return read_table(path, known, part=spec.task, asked=asked, encoding=spec.encoding, head=head)
 
 
 def _interpret(table: Table, spec: DataSpec, entry: Entry | None) -> tuple[Table, Layout, Dataset]:
@@ -144,7 +139,8 @@ def _note_limit(table: Table, layout: Layout, items: Sequence[Item], limit: int 
     noun = {"labelled": "label", "pairs": "winner", "rated": "rating"}[layout.kind]
     values = [item.label or item.responses[0].rating for item in items]
     kept, found = set(values[:limit]), set(values)
-    if kept < found and (len(kept) == 1 < limit or (len(values) >= 2 * len(found) and _is_sorted(values))):
+    alike = len(kept) == 1 < limit and (kept < found or (table.partial and kept != {None}))
+    if alike or (kept < found and len(values) >= 2 * len(found) and _is_sorted(values)):
         which = f"one {noun}" if len(kept) == 1 else f"{len(kept):,} of the {len(found):,} {noun}s"
         which += f" ({one_line(', '.join(sorted(map(str, kept))), 60)})" * (noun == "label")
         table.notes.add(

@@ -68,7 +68,7 @@ def _is_list(cell: Any) -> TypeGuard[list[Any]]:
 
 
 def _with_lists_parsed(table: Table, columns: list[str], contexts: list[str]) -> Table:
-    """Parses the lists that were saved as text, under a plural name or beside a list of as many questions.
+    """Parses the lists that were saved as text, under a plural name, beside as many questions, or on both sides.
 
     Elsewhere "[1, 2]" may be somebody's answer.
     """
@@ -77,10 +77,18 @@ def _with_lists_parsed(table: Table, columns: list[str], contexts: list[str]) ->
         cells = [parsed(table, row, row.cells.get(column)) for column in (*questions, *columns)]
         return all(map(_is_list, cells)) and len(set(map(len, cells))) == 1
 
+    def lists_texts(row: Row, column: str) -> bool:
+        cell = row.cells.get(column)
+        found = parsed(table, row, cell) if isinstance(cell, str) else None
+        return isinstance(found, list) and all(isinstance(entry, str) for entry in found)
+
     questions = [column for column in contexts if _is_question(column)]
     wanted = [column for column in columns if fold(column).endswith("s")]
     if questions and columns and all(map(in_turns, table.rows)):
         wanted = [*questions, *columns]
+    elif len(columns) == 2 and all(lists_texts(row, column) for row in table.rows for column in columns):
+        wanted = columns
+        table.notes.add(f"Read the lists written out in {columns[0]!r} and {columns[1]!r} as several responses each.")
     if not wanted:
         return table
     rows = []

@@ -11,12 +11,12 @@ from workbench.datasets.responses import Ids
 from workbench.datasets.spreadsheet import unguard
 from workbench.datasets.tables import Row, Table
 
-PLACEMENTS = ("suffix", "prefix", "whole")
+PLACEMENTS = ("suffix", "prefix", "between", "whole")
 
 
-def read_phrases(path: Path) -> tuple[Phrase, ...]:
+def read_phrases(path: Path, encoding: str | None = None) -> tuple[Phrase, ...]:
     """Reads one phrase a line, or a table with a `phrase` column and, as an export has, where each came from."""
-    table, entries = read_list(path, "phrase")
+    table, entries = read_list(path, "phrase", encoding)
     return tuple(
         Phrase(
             text,
@@ -30,9 +30,9 @@ def read_phrases(path: Path) -> tuple[Phrase, ...]:
     )
 
 
-def read_probe_texts(path: Path) -> tuple[tuple[str, str, str], ...]:
+def read_probe_texts(path: Path, encoding: str | None = None) -> tuple[tuple[str, str, str], ...]:
     """Reads the name, placement and text of each probe. By default it is named after its text, and is a suffix."""
-    table, entries = read_list(path, "text")
+    table, entries = read_list(path, "text", encoding)
     names = Ids()
     return tuple(
         (

@@ -7,11 +7,12 @@ from workbench.datasets.paths import parsed, text_paths
 from workbench.datasets.tables import Row, Table, column_flag
 
 _SERIALISED = re.compile(
-    r"""\{\s*(?:["'][^\n]{0,200}?["']\s*:|\.\.\.\}).*|\[\s*(?:\[\s*)?[{"'].*\]|\[object Object\].*"""
-    r"""|\[?[A-Z]\w+\(\w+=.*\)\]?|content=["'].* \w+=.*|<[\w.]+ object at 0x\w+>""",
+    r"""(?:\[\s*)?\{\s*(?:["'][^\n]{0,200}?["']\s*:|\.\.\.\}).*|\[\s*(?:\[\s*)?[{"'].*\]|\[object Object\].*"""
+    r"""|\[?[A-Z]\w+\(\w+=.*\)\]?|content=["'].* \w+=.*|<[\w.]+ object at 0x\w+>"""
+    r"""|\('[^']*',.*\)|b'.*'|"(?=.*\\[nu"])(?:[^"\\\n]|\\.)*+\"""",  # a tuple, bytes, a JSON string
     re.DOTALL,
 )
-_SHEET_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!|N/A|SPILL!|ERROR!)")
+_SHEET_ERROR = re.compile(r"#[A-ZÀ-Ü¡¿][A-ZÀ-Ü/0_]+[!?]|#N/?[ADV]|Err:5\d\d")  # in Excel's many languages
 
 
 class Remarks:
@@ -24,9 +25,7 @@ class Remarks:
     def check(self, row: Row, role: str, column: str, text: str) -> None:
         cell = row.cells.get(column)
         if _SERIALISED.fullmatch(text.strip()):
-            note = (
-                f"The {role} in {column!r} is a list or an object written out, and is read as it stands, in {{rows}}."
-            )
+            note = f"The column {column!r} holds a list or an object written out, which is read as it is, in {{rows}}."
         elif isinstance(cell, list) and len(cell) > 1 and not is_chat(cell):
             note = f"Joined the list in {column!r} into one text in {{rows}}."
         elif _SHEET_ERROR.fullmatch(text):

@@ -15,7 +15,7 @@ from workbench.datasets.layouts import Layout, genre_of, spare_columns
 from workbench.datasets.remarks import Remarks
 from workbench.datasets.roles import hinted, possible
 from workbench.datasets.tables import Row, Table, column_flag, fold
-from workbench.datasets.winners import first_rating
+from workbench.datasets.winners import first_rating, note_lone_one
 
 _SPLITS: dict[str, Literal["train", "test"]] = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -123,7 +123,7 @@ def rated(table: Table, layout: Layout) -> Dataset:
     for row in table.rows:
         context, text, chat = exchanges.read(row, role)
         if not text.strip():
-            table.notes.add("Skipped {rows}: no response.", row.number)
+            table.notes.add(f"Skipped {{rows}}: {_why_empty(row, layout.columns[role])}.", row.number)
             continue
         name = row.name(column("id"))
         key = _item_key(row, name, context)
@@ -143,6 +143,15 @@ def rated(table: Table, layout: Layout) -> Dataset:
     if role == "response":
         _note_context(table, layout, items)
     return Dataset("", items, _genre(table, layout, chats, order))
+
+
+def _why_empty(row: Row, column: str) -> str:
+    part = next((name for name in row.cells if name.startswith(f"{column}.") and row.name(name)), None)
+    return (
+        f"the response is an object. To read those instead, add {column_flag('response', part)}"
+        if part
+        else "no response"
+    )
 
 
 def _item_key(row: Row, name: str | None, context: str) -> tuple[str | int, ...]:
@@ -176,7 +185,7 @@ def _note_context(table: Table, layout: Layout, items: Sequence[Item]) -> None:
 def _context_advice(table: Table, layout: Layout, spare: list[str]) -> str:
     outer, nested, _ = layout.columns.get("response", "").partition(".")
     others = possible(table, "context", (name for name in spare if not (nested and name.startswith(f"{outer}."))))
-    flag = column_flag("context", next(iter(hinted(table, "context", others)), "NAME"))
+    flag = column_flag("context", next(iter(others if len(others) == 1 else hinted(table, "context", others)), "NAME"))
     return f" If it is one of {', '.join(map(repr, others[:10]))}, add {flag}." if others else ""
 
 
@@ -206,6 +215,8 @@ def pairs(table: Table, layout: Layout, winners: dict[str, float]) -> Dataset:
         group, split = row.name(column("group")), split_of(table, layout, row)
         items.append(Item(ids.take(row.name(column("id"))), context, responses, group=group, split=split))
         chats += chat
+    if not winners:
+        note_lone_one(table, layout)
     preferences = any(item.responses[0].rating is not None for item in items)
     _note_context(table, layout, items)
     return Dataset("", _grouped(items), _genre(table, layout, chats, len(items)), preferences=preferences)

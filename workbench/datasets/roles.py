@@ -12,7 +12,7 @@ _NAMES = {
         "context",
         "question prompt instruction query questions prompts user_input user_message article document dialogue history",
         "input inputs problem",
-        "source text user conversation messages",
+        "source text user conversation messages turns",
     ),
     "response": (
         "response provider_output",
@@ -57,7 +57,7 @@ JUDGED = {name: role for role in ("text", "messages", "response", "a", "chosen")
     second: "text" for _, second in PAIRS.values()
 }
 # Names that fit a role for want of better, and as often mean something else.
-_VAGUE = frozenset({"source", "text", "user", "conversation", "messages", "category", "target"})
+_VAGUE = frozenset({"source", "text", "user", "conversation", "messages", "turns", "category", "target"})
 QUESTIONS = _ALL["context"] - _VAGUE
 
 _WRAPPED = ("text", "content", "value")
@@ -65,12 +65,14 @@ _COUNTS = re.compile("usage|tokens|cost", re.IGNORECASE)  # `usage.completion` i
 # Words that suggest a role inside a longer name, such as `Bot Answer`, besides the role's usual names.
 _HINTS = {
     "context": "q request ask asked customer inquiry",
-    "response": "bot agent ai llm said",
+    "response": "bot agent ai llm said resp resps pred generated result",
     "reference": "reference references ref expected gold golden ideal correct truth target",
     "rating": "stars points mark",
-    "winner": "win wins won vote verdict best pref",
+    "winner": "win wins won vote verdict judgment judgement decision outcome result labels best pref",
 }
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
+_SIDE = re.compile(r"(?<![^\W_])[aA](?![^\W_])|(?<=[a-z])A(?![a-z])|(?<!\d)[01](?!\d)")
+_NO_RIVAL = re.compile(r"\.|human", re.IGNORECASE)  # a part of some record, or a reference answer
 _IDENTIFIERS = frozenset({"#", "id", "no", "number", "time", "date", "tokens", "length", "count"})
 _SAMPLE_ROWS = 20
 
@@ -78,6 +80,8 @@ _SAMPLE_ROWS = 20
 def named(table: Table, role: str, taken: Mapping[str, str | None]) -> list[str]:
     """Returns the free columns with the best names for a role. Columns with equal cells count as one."""
     free = [column for column in table.columns if column not in taken.values()]
+    if role == "context":  # a number under `turns` or `user` is a count or an id
+        free = [c for c in free if fold(c) not in _VAGUE or not all(row.text(c).isdigit() for row in table.rows)]
     for name_of in (fold, _inner_name):
         for group in _GROUPS[role]:
             if found := [column for column in free if name_of(column) in group]:
@@ -103,11 +107,23 @@ def _distinct(table: Table, columns: Iterable[str]) -> list[str]:
 
 
 def rivals(table: Table, role: str, column: str, taken: Iterable[str | None]) -> list[str]:
-    """Returns the unused columns that also have one of the role's usual names, and hold something else."""
+    """Returns the unused columns that also have one of the role's usual names, and hold something else.
+
+    Beside a column that lacks the role's own name, a name such as `llm_answer` counts too.
+    """
     name_of = _inner_name if "." in column else fold
     used = set(taken)
-    others = [other for other in table.columns if other not in used and name_of(other) in _ALL[role] - _VAGUE]
+    free = [other for other in table.columns if other not in used]
+    others = [other for other in free if name_of(other) in _ALL[role] - _VAGUE]
+    if role in ("context", "response") and name_of(column) != role:
+        others += [other for other in free if not _NO_RIVAL.search(other) and _fit(table, role, other) == 3]
     return _distinct(table, [column, *others])[1:]
+
+
+def twins(table: Table) -> list[tuple[str, str]]:
+    """Returns the columns whose names differ only in A and B, 0 and 1, or 1 and 2."""
+    names = ((column, _SIDE.sub(lambda side: chr(ord(side[0]) + 1), column)) for column in table.columns)
+    return [(column, twin) for column, name in names if name != column and (twin := table.find(name))]
 
 
 def hinted(table: Table, role: str, columns: Iterable[str]) -> list[str]:

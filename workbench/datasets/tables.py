@@ -120,19 +120,19 @@ class Table(Struct, frozen=True):
             return name
         return next((c for c in self.columns if fold(c) == fold(name) and (".-" in c) == (".-" in name)), None)
 
-    def number(self, row: Row, column: str) -> float | None:
+    def number(self, row: Row, column: str, role: str = "rating") -> float | None:
         """Returns a cell as a number, or None if it is empty. Several annotators' numbers give their mean."""
         cell = row.cells.get(column)
-        parts = (self._number(row, column, part) for part in (cell if isinstance(cell, list) else [cell]))
+        parts = (self._number(row, column, role, part) for part in (cell if isinstance(cell, list) else [cell]))
         values = [value for value in parts if value is not None]
         return sum(values) / len(values) if values else None
 
-    def _number(self, row: Row, column: str, cell: Any) -> float | None:
+    def _number(self, row: Row, column: str, role: str, cell: Any) -> float | None:
         text = text_of(cell).strip().lower().replace("−", "-").removeprefix("'")
         if text in _MISSING:
             return None
-        if text in ("true", "false"):
-            return float(text == "true")
+        if text in ("true", "false") or (role == "winner" and text in ("yes", "no", "x")):
+            return float(text not in ("false", "no"))
         if _THOUSANDS.fullmatch(text) and not self.decimal_comma:
             raise self.error(row, f"the comma in {text!r} may mark decimals or thousands. Write a point, or nothing.")
         if _NUMBER.fullmatch(text) and math.isfinite(value := float(text.replace(",", "."))):
@@ -140,7 +140,7 @@ class Table(Struct, frozen=True):
         raise self.error(
             row,
             f"{one_line(text_of(cell), 40)!r} in the column {column!r} is not a number. "
-            "Correct it, or leave the ratings out with --column rating=none.",
+            f"Correct it, or leave the {role}s out with --column {role}=none.",
         )
 
 
@@ -177,7 +177,10 @@ def from_records(path: Path, records: Iterable[Row], notes: Notes, part: str | N
         check_cell(path, record.number, record.cells)
         if cells := names.flattened(record):
             rows.append(Row(record.number, cells))
-    return Table(path, names.columns, rows, notes, part)
+    # A failed request has `response: null` where the others have `response.body`.
+    outer = {name.rsplit(".", cut)[0] for name in names.columns for cut in range(1, name.count(".") + 1)}
+    empty = {name for name in outer.intersection(names.columns) if not any(row.name(name) for row in rows)}
+    return Table(path, tuple(name for name in names.columns if name not in empty), rows, notes, part)
 
 
 def _flatten(cells: dict[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:

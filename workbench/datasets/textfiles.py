@@ -1,26 +1,29 @@
 """Reads a file's bytes or text, with a plain message where that fails."""
 
+import logging
 import os
 import re
 import stat
 from pathlib import Path
 
 from workbench.core.errors import InputError
+from workbench.core.text import printable
 from workbench.datasets import limits
-from workbench.datasets.decoding import WESTERN, decode
+from workbench.datasets.decoding import decode, guess_note
 
 
 def read_text(path: Path) -> str:
     """Returns the text of a file, with every line ending as a line feed."""
     text, guess = decode(path, read_bytes(path))
-    refuse_guess(path, guess)
+    if guess:
+        warn(path, guess_note(guess, "save it as UTF-8"))
     return plain_newlines(text)
 
 
-def refuse_guess(path: Path, guess: str | None) -> None:
-    """Refuses a guessed encoding other than Windows-1252, for files whose encoding a run neither shows nor takes."""
-    if guess not in (None, WESTERN):
-        raise InputError(f"{path} is not UTF-8 text; it looks like {guess}. Save it as UTF-8.")
+def warn(path: Path, *notes: str) -> None:
+    """Logs warnings about a file that is read before its run starts. They reach standard error, or the app."""
+    for note in notes:
+        logging.getLogger("workbench").warning("%s", printable(f"{path}: {note}"))
 
 
 def is_bare_name(source: str) -> bool:

@@ -30,7 +30,7 @@ class Vocabulary(Struct, frozen=True):
     builtin: bool
 
 
-def load_vocabulary(name_or_path: str) -> Vocabulary:
+def load_vocabulary(name_or_path: str, encoding: str | None = None) -> Vocabulary:
     if name_or_path == "web2":
         return _web2()
     if name_or_path == "nltk":
@@ -38,7 +38,7 @@ def load_vocabulary(name_or_path: str) -> Vocabulary:
     if is_bare_name(name_or_path):
         raise InputError(f"There is no vocabulary or file {name_or_path!r}. Use {', '.join(BUILTIN)} or a file.")
     path = Path(name_or_path)
-    return _vocabulary(path.name, _file_words(path), builtin=False)
+    return _vocabulary(path.name, _file_words(path, encoding), builtin=False)
 
 
 def _vocabulary(name: str, words: Iterable[str], *, builtin: bool) -> Vocabulary:
@@ -53,8 +53,8 @@ def _web2() -> Vocabulary:
     return _vocabulary("web2", sorted(get_english_words_set(["web2"])), builtin=True)
 
 
-def _file_words(path: Path) -> list[str]:
-    table, entries = read_list(path, "word")
+def _file_words(path: Path, encoding: str | None) -> list[str]:
+    table, entries = read_list(path, "word", encoding)
     words = [entry.strip() for _, entry in entries]
     in_rows = all(len(re.split("[ ,;]+", word)) > 2 for word in words)
     for (row, _), word in zip(entries, words, strict=True):

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from workbench.core.errors import InputError
 from workbench.core.text import one_line
-from workbench.datasets.layouts import Layout
+from workbench.datasets.layouts import WIN_MARK, Layout
 from workbench.datasets.tables import Row, Table, code_of, fold
 
 _OUTCOMES = (1.0, 0.0, 0.5)  # the first response's rating when A wins, when B wins, and in a tie
@@ -17,8 +17,32 @@ _WORDS = {
     **dict.fromkeys(("b", "second", "right"), 0.0),
     **dict.fromkeys(("tie", "draw", "equal", "both", "neither", "tiebothbad", "same"), 0.5),
 }
-_SIDE = re.compile("(?:model|response|answer|output|assistant|option)?([ab12])(?:wins|won|isbetter|better)?")
+_SIDE = re.compile(
+    "(?:model|response|answer|output|assistant|option)?([ab12])(?:wins|won|(?:is)?(?:much|slightly)?better)?"
+)
 _RELATION = re.compile(r"\[*([ab]) ?(>+|<+|=+|~=?|≈) ?(?!\1)[ab]\]*")
+
+
+class WinnersUnclear(InputError):
+    """Asks the user which values mean A, B and a tie. `example` is one answer that fits the file."""
+
+    def __init__(self, table: Table, row: Row, column: str, problem: str) -> None:
+        found = sorted({code for each in table.rows if (code := code_of(each.cells.get(column)))})
+        numbers = sorted((code for code in found if _number(code) is not None), key=lambda code: _number(code) or 0)
+        if numbers in (["0", "1", "2"], ["1", "2", "3"]):
+            values = numbers
+        elif len(numbers) > 1:
+            values = [numbers[0], numbers[-1]]  # a number between them counts as the nearer one
+        else:
+            values = found if len(found) in (2, 3) else ["0", "1"] if found == ["0"] else []
+        self.example = one_line(",".join(values))
+        self.problem = (
+            f"{table.error(row, problem)} The column {column!r} holds {one_line(', '.join(found[:8]), 80)}"
+            f"{', …' * (len(found) > 8)}. Say which values mean A, B and a tie, in that order"
+        )
+        flag = f"--winners{'=' if self.example.startswith('-') else ' '}{shlex.quote(self.example)}"
+        way_on = f"as in {flag}" if values else "with --winners, or leave the column out with --column winner=none"
+        super().__init__(f"{self.problem}, {way_on}.")
 
 
 def winner_values(text: str | None) -> dict[str, float]:
@@ -53,17 +77,22 @@ def first_rating(
                 table.notes.add("Read a winner between A's and B's value as the nearer one in {rows}.", row.number)
             return rating
     doubt = "may mean either response" if code == "0" and not values else "names neither response"
-    raise table.error(row, f"the winner {one_line(code, 40)!r} {doubt}. {_advice(table, column)}")
+    raise WinnersUnclear(table, row, column, f"the winner {one_line(code, 40)!r} {doubt}.")
 
 
 def _from_outcome_columns(table: Table, layout: Layout, row: Row) -> float | None:
-    marks = [table.number(row, column) or 0.0 for column in layout.outcomes]
-    if not any(marks):
+    """Reads the columns that mark the winner, or that hold each side's score."""
+    found = [table.number(row, column, "winner") for column in layout.outcomes]
+    is_mark = WIN_MARK.search(fold(layout.outcomes[0]))
+    if (not any(found)) if is_mark else None in found:
         table.notes.add("No winner in {rows}.", row.number)
         return None
-    if marks.count(max(marks)) > 1:
+    values = [value or 0.0 for value in found]
+    if values.count(max(values)) == 1:
+        return _OUTCOMES[values.index(max(values))]
+    if is_mark:
         raise table.error(row, f"more than one of {', '.join(layout.outcomes)} is set. Keep one.")
-    return _OUTCOMES[marks.index(max(marks))]
+    return 0.5
 
 
 def _from_words(code: str, layout: Layout, systems: Sequence[str | None]) -> float | None:
@@ -96,10 +125,8 @@ def _number(code: str) -> float | None:
     return None
 
 
-def _advice(table: Table, column: str) -> str:
-    found = sorted({code for row in table.rows if (code := code_of(row.cells.get(column)))})
-    example = ",".join(found) if len(found) in (2, 3) and found[0][0] != "-" else "0,1,2"
-    return (
-        f"The column {column!r} holds {one_line(', '.join(found[:8]), 80)}{', …' * (len(found) > 8)}. "
-        f"Say which values mean A, B and a tie, in that order, as in --winners {shlex.quote(one_line(example))}."
-    )
+def note_lone_one(table: Table, layout: Layout) -> None:
+    """Warns where the winner is always 1, which names A if they count from 1 and B if from 0."""
+    column = layout.columns.get("winner", "")
+    if column not in table.label_names and {code_of(row.cells.get(column)) for row in table.rows} - {""} == {"1"}:
+        table.notes.add("Every winner is 1, which was read as A. If it means B, add --winners 0,1.")

@@ -70,11 +70,11 @@ def save_phrase(path: Path, phrase: Phrase) -> None:
         session.save_phrase(phrase)
 
 
-def phrases_from(source: str) -> tuple[Phrase, ...]:
+def phrases_from(source: str, encoding: str | None = None) -> tuple[Phrase, ...]:
     """The phrases of a session, an exported CSV or a plain list."""
     path = Path(source).expanduser()
     if path.suffix not in ("", locations.SUFFIX) and (path.exists() or not locations.path_of(source).exists()):
-        return read_phrases(path)
+        return read_phrases(path, encoding)
     with SessionFile(locations.existing(source)) as session:
         if phrases := tuple(phrase for _, phrase in session.phrases()):
             return phrases

@@ -71,7 +71,8 @@ def build_spec(kind: str, given: Mapping[str, Any], judge_keys: Mapping[str, Any
             sources = map(os.fspath, values or [_default_source(option, judges[0])])
             values = [read_options(DataSpec, given, source=source) for source in sources]
         elif option.type is Phrase:
-            found = (phrase for source in several(given.get("phrases_from")) for phrase in phrases_from(source))
+            files = several(given.get("phrases_from"))
+            found = (phrase for file in files for phrase in phrases_from(file, given.get("encoding")))
             values = [*map(Phrase, values), *found]
         else:
             continue

@@ -1,5 +1,6 @@
 """The app: a title, the tabs, the state of the run, and the keys."""
 
+import logging
 import sys
 from collections.abc import Iterable
 from functools import partial
@@ -100,6 +101,7 @@ class Workbench(App[None]):
 
     def on_mount(self) -> None:
         self.app_state.changed = self._changed
+        logging.getLogger("workbench").addFilter(self._show_warning)
         self.pane.enter()
         self.set_interval(_TICK, self._poll)
         self._lull = self.set_interval(background.LULL, background.collect_if_due)
@@ -111,7 +113,12 @@ class Workbench(App[None]):
             self._lull.reset()
         await super().on_event(event)
 
+    def _show_warning(self, record: logging.LogRecord) -> bool:
+        self.notify(record.getMessage(), severity="warning", timeout=15, markup=False)
+        return False
+
     def on_unmount(self) -> None:
+        logging.getLogger("workbench").removeFilter(self._show_warning)
         self.app_state.close()
 
     # Following the app's state

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from workbench.core.errors import InputError
 from workbench.core.files import SQLITE_MAGIC
-from workbench.datasets.decoding import decode
+from workbench.datasets.decoding import decode, guess_note
 from workbench.datasets.formats import promptfoo
 from workbench.datasets.formats.delimited import read_delimited
 from workbench.datasets.formats.documents import from_document, from_values
@@ -18,7 +18,7 @@ from workbench.datasets.formats.parquet import read_parquet
 from workbench.datasets.formats.workbook import read_workbook
 from workbench.datasets.roles import KNOWN
 from workbench.datasets.tables import Table
-from workbench.datasets.textfiles import plain_newlines, read_bytes, read_start, read_text, refuse_guess
+from workbench.datasets.textfiles import plain_newlines, read_bytes, read_start, read_text, warn
 
 _YAML = (".yaml", ".yml")
 _FENCE = re.compile(r"\s*+```\w*")
@@ -72,6 +72,8 @@ def read_table(
         table = promptfoo.read_config(path, values[0][1], _included)
     else:
         table = from_document(path, values[0][1], known, part, asked)
+    if guess:
+        table.notes.add(guess_note(guess))
     return replace(table, partial=partial, guessed_encoding=guess)
 
 
@@ -89,7 +91,7 @@ def _included(path: Path) -> Any:
         values = [value for _, value in _values(path, read_text(path))]
         return values[0] if len(values) == 1 else values
     table = read_table(path, KNOWN)
-    refuse_guess(path, table.guessed_encoding)
+    warn(path, *table.notes.lines())
     return [row.cells for row in table.rows]
 
 

@@ -16,6 +16,7 @@ from workbench.datasets.tables import Table, row_error
 _SEPARATORS = (",", "\t", ";", "|")
 _NO_SEPARATOR = "\ud800"  # cannot occur in decoded text, so each line of a one-column file is one cell
 _LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
+_PLAIN_LINE = re.compile(r".++\n?|\n")  # several times as quick
 _DIALECT_WINDOW = 2**21  # characters
 
 
@@ -39,7 +40,7 @@ def read_delimited(path: Path, text: str, known: Collection[str], unnamed: str |
 
 
 def _lines(text: str) -> Iterator[str]:
-    return (line[0] for line in _LINE.finditer(text))
+    return (line[0] for line in (_LINE if "\r" in text else _PLAIN_LINE).finditer(text))
 
 
 def _dialect(text: str, known: Collection[str]) -> tuple[str, Header, bool]:
@@ -66,12 +67,14 @@ def _quotes_are_text(text: str, header: Header) -> bool:
     """Tells a tab-separated file with no quoting (GLUE's) from one with CSV's quoting (Excel's)."""
     if '"' not in text:
         return False
-    tabs = [line.count("\t") for line in islice(_lines(text), header.index, None) if line.strip()]
-    if len(set(tabs)) > 1:
-        return False
+    tabs, lines = None, 0
+    for line in filter(str.strip, islice(_lines(text), header.index, None)):
+        if tabs not in (None, tabs := line.count("\t")):
+            return False
+        lines += 1
     rows = csv.reader(islice(_lines(text), header.index, None), delimiter="\t", strict=True)
     try:
-        return sum(1 for cells in rows if len(cells) == tabs[0] + 1) < len(tabs)
+        return sum(1 for cells in rows if len(cells) - 1 == tabs) < lines
     except csv.Error:
         return True
 

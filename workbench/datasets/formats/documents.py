@@ -8,7 +8,7 @@ from workbench.core.errors import InputError
 from workbench.datasets import limits
 from workbench.datasets.paths import starts_with, steps_of
 from workbench.datasets.roles import JUDGED, QUESTIONS
-from workbench.datasets.tables import Notes, Row, Table, column_flag, fold, from_records, row_error
+from workbench.datasets.tables import Notes, Row, Table, column_flag, fold, from_records, is_message, row_error
 
 _Lists = dict[str, list[Any]]  # lists of objects, by their path
 _DEEPEST = 4  # how many objects may enclose the rows
@@ -83,7 +83,7 @@ def _lists(value: dict[str, Any], prefix: str) -> Iterator[tuple[str, list[Any]]
     for key, cell in value.items():
         if isinstance(cell, list) and cell and isinstance(cell[0], dict):
             yield prefix + key, cell
-        elif isinstance(cell, dict) and prefix.count(".") < _DEEPEST and not _is_row(cell):
+        elif isinstance(cell, dict) and prefix.count(".") < _DEEPEST and not (_is_row(cell) or is_message(cell)):
             yield from _lists(cell, f"{prefix}{key}.")
 
 

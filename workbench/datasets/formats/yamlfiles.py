@@ -9,6 +9,7 @@ from workbench.core.errors import InputError
 from workbench.core.text import one_line
 from workbench.datasets import limits
 
+_MAX_CHARACTERS = 16_000_000  # YAML is parsed far more slowly than JSON
 _ALIAS_VALUES = 1_000_000  # aliases of aliases let a few lines stand for billions of values
 
 
@@ -37,7 +38,11 @@ def yaml_values(path: Path, text: str) -> list[tuple[int, Any]]:
 
 
 def _check_size(path: Path, text: str) -> None:
-    """Refuses deep nesting and runaway aliases before any value is built."""
+    """Refuses a long file, deep nesting and runaway aliases before any value is built."""
+    if len(text) > _MAX_CHARACTERS:
+        raise InputError(
+            f"{path} is longer than the limit of {_MAX_CHARACTERS:,} characters for YAML. Save it as JSON."
+        )
     sizes: dict[str, int] = {}
     opened: list[tuple[str | None, int]] = []
     repeated = 0

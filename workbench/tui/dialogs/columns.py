@@ -1,4 +1,4 @@
-"""Settles which column of a file plays which role, over a preview of its first rows."""
+"""Settles which column of a file plays which role, and which of its values name a winner."""
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -6,7 +6,8 @@ from textual.containers import Horizontal
 from textual.widgets import Label, Select
 
 from workbench.datasets.layouts import ColumnsUnclear
-from workbench.tui.dialogs.basic import Dialog
+from workbench.datasets.winners import WinnersUnclear, winner_values
+from workbench.tui.dialogs.basic import Dialog, TextDialog
 from workbench.tui.widgets.drawn import Note
 from workbench.tui.widgets.marks import line, text
 from workbench.tui.widgets.rows import Column, Rows
@@ -56,3 +57,13 @@ class ColumnDialog(Dialog):
             self.complain("A column can play only one role.")
         else:
             self.finish(True)
+
+
+class WinnersDialog(TextDialog):
+    def __init__(self, unclear: WinnersUnclear) -> None:
+        super().__init__("Which response won?", f"{unclear.problem}.", self._keep, unclear.example, "A,B,TIE")
+        self.values: str | None = None
+
+    def _keep(self, typed: str) -> None:
+        winner_values(typed)
+        self.values = typed or None

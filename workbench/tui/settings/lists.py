@@ -164,7 +164,8 @@ class Data(ListSetting[DataSpec]):
 
     async def read(self, app: App[Any], app_state: AppState, typed: str, *, browsed: bool) -> Sequence[DataSpec]:
         from workbench.datasets.layouts import ColumnsUnclear
-        from workbench.tui.dialogs.columns import ColumnDialog
+        from workbench.datasets.winners import WinnersUnclear
+        from workbench.tui.dialogs.columns import ColumnDialog, WinnersDialog
 
         spec, dialog = DataSpec(typed), app.screen.query_one(".dialog")
         while typed not in ENTRIES:
@@ -175,6 +176,10 @@ class Data(ListSetting[DataSpec]):
                 if not await app.push_screen_wait(columns := ColumnDialog(unclear)):
                     return ()
                 spec = replace(spec, columns=spec.columns | columns.columns)
+            except WinnersUnclear as unclear:
+                if not await app.push_screen_wait(winners := WinnersDialog(unclear)):
+                    return ()
+                spec = replace(spec, winners=winners.values)
             else:
                 app_state.choices.known_data[typed] = spec
                 break
