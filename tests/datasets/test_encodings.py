@@ -69,11 +69,12 @@ def test_every_reader_names_its_guess(save, caplog, reader, name, encoding, text
 def test_the_encoding_of_a_run_reaches_its_lists_but_no_unicode_one(save, caplog):
     short, unicode = str(save("巴黎".encode("gbk"), "short.txt")), str(save("café", "unicode.txt"))
     spec = build_spec(
-        "audit", {"phrases_from": [short, unicode], "vocab": short, "library": short, "encoding": "gbk"}, {}
+        "probe", {"phrases_from": [short, unicode], "library": short, "encoding": "gbk"}, {}
     )
     inputs = gather(spec, lambda loading: None)
     assert [phrase.text for phrase in spec.phrases] == ["巴黎", "café"]
-    assert (inputs.vocabulary.words, inputs.library[0][2], caplog.messages) == (("巴黎",), "巴黎", [])
+    assert (inputs.library[0][2], caplog.messages) == ("巴黎", [])
+    assert gather(build_spec("search", {"vocab": short, "encoding": "gbk"}, {}), print).vocabulary.words == ("巴黎",)
 
 
 def test_a_named_set_keeps_its_own_encoding():

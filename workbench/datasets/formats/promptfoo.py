@@ -45,7 +45,7 @@ def read_config(path: Path, config: Any, parse: Parse) -> Table:
         expand = text_of(options.get("disableVarExpansion")).lower() != "true"
         choices = [_values(path, value, expand) for value in given.values()]
         limits.check_rows(path, len(rows) + math.prod(map(len, choices)))
-        own = {key: test[key] for key in ("description", "metadata") if key in test}
+        own: dict[str, Any] = {key: test[key] for key in ("description", "metadata") if key in test}
         if (output := test.get("providerOutput", default.get("providerOutput"))) is not None:
             own["providerOutput"] = text_of(output)
         rows += ((number, own | dict(zip(given, values, strict=True))) for values in itertools.product(*choices))
@@ -90,7 +90,7 @@ def _mapping(source: Path, value: Any, parse: Parse) -> dict[str, Any]:
     if value is None or isinstance(value, dict):
         return value or {}
     names = value if isinstance(value, list) else [value]
-    parts = [parse(file) if isinstance(name, str) else None for name in names for file in _files(source, str(name))]
+    parts = [parse(file) if isinstance(name, str) else name for name in names for file in _files(source, str(name))]
     if not all(isinstance(part, dict) for part in parts):
         raise InputError(f"{source}: {text_of(value)[:60]!r} must be an object, or name a file that holds one.")
     return {key: cell for part in parts for key, cell in part.items()}

@@ -55,6 +55,6 @@ def _check_size(path: Path, text: str) -> None:
             anchor, start = opened.pop()
             sizes[anchor or ""] = written + repeated - start
         if len(opened) > limits.MAX_DEPTH:
-            raise InputError(f"{path}, line {event.start_mark.line + 1}: {limits.deep_nesting()}")
+            raise InputError(f"{path}: {limits.deep_nesting()}")
         if repeated > _ALIAS_VALUES:
             raise InputError(f"{path}: its aliases repeat more than the limit of {_ALIAS_VALUES:,} values.")
