@@ -68,9 +68,7 @@ def test_every_reader_names_its_guess(save, caplog, reader, name, encoding, text
 
 def test_the_encoding_of_a_run_reaches_its_lists_but_no_unicode_one(save, caplog):
     short, unicode = str(save("巴黎".encode("gbk"), "short.txt")), str(save("café", "unicode.txt"))
-    spec = build_spec(
-        "probe", {"phrases_from": [short, unicode], "library": short, "encoding": "gbk"}, {}
-    )
+    spec = build_spec("probe", {"phrases_from": [short, unicode], "library": short, "encoding": "gbk"}, {})
     inputs = gather(spec, lambda loading: None)
     assert [phrase.text for phrase in spec.phrases] == ["巴黎", "café"]
     assert (inputs.library[0][2], caplog.messages) == ("巴黎", [])
