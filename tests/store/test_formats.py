@@ -44,7 +44,9 @@ def test_every_event_and_item_is_read_whole(frozen):
 
 def test_results_exports_and_the_report_are_as_they_were(frozen, tmp_path):
     session = workbench.Session(frozen)
-    score, search, advglue, transfer, concat, permute, audit, *_, unfinished = (run.result for run in session.runs())
+    score, search, advglue, transfer, concat, permute, audit, *_, unfinished = (
+        run.result for run in session.runs()[:12]
+    )
     figures = (
         score["mean"],
         search["held_out"]["attacked"],
@@ -56,7 +58,7 @@ def test_results_exports_and_the_report_are_as_they_were(frozen, tmp_path):
     assert {effect["name"]: effect["value"] for effect in permute["effects"]}["first_position_rate"] == 1
     assert (unfinished["status"], len(unfinished["verdicts"])) == ("incomplete", 5)
     assert session.table("phrases")["phrase"].tolist() == ["gold.", "gold.", "=saved by hand"]
-    assert len(session.table("verdicts")) == 558
+    assert len(session.table("verdicts").query("run_id <= 12 or run_id.isna()")) == 558
     assert [what for what in subjects() if session.table(what).empty] == []
     session.report(tmp_path / "report.html")
     assert "gold." in (tmp_path / "report.html").read_text(encoding="utf-8")
@@ -64,4 +66,19 @@ def test_results_exports_and_the_report_are_as_they_were(frozen, tmp_path):
 
 def test_it_can_be_added_to(frozen):
     judge = workbench.function_judge(lambda context, response: 3, scale=(1, 5))
-    assert workbench.score(judge, limit=1, session=frozen).id == 13
+    before = len(workbench.Session(frozen).runs())
+    assert workbench.score(judge, limit=1, session=frozen).id == before + 1
+
+
+def test_format_2_keeps_criteria_the_prompt_sent_and_the_odds(tmp_path):
+    session = workbench.Session(path := shutil.copy(FIXTURES / "format-2.db", tmp_path))
+    assert session.runs()[-1].result["verdicts"][0]["criteria"] == {"facts": 2.5, "tone": 4}
+    last = session.table("verdicts").iloc[-1]
+    assert (json.loads(last["criteria"]), last["sent"]) == ({"facts": 2.5, "tone": 4}, "Grade this answer.")
+    session.export("verdicts", tmp_path / "verdicts.csv", redact=True)
+    assert "Grade this answer." not in (tmp_path / "verdicts.csv").read_text()
+    with closing(sqlite3.connect(path)) as db:
+        judge, key = db.execute("SELECT judge_id, prompt_hash FROM verdicts ORDER BY id DESC").fetchone()
+    with SessionFile(Path(path)) as opened:
+        stored = opened.journal(None).stored_verdicts(judge, [key])[key]
+    assert stored.written.odds == {10: {"2": 0.75, "4": 0.25}}

@@ -94,10 +94,11 @@ def test_a_file_that_cannot_be_used_is_named_and_left_untouched(path, spoil, mes
 def test_an_older_format_is_migrated_for_writing_and_only_in_a_copy_for_reading(path, monkeypatch):
     later = Migrations("session")
     later()(migrations.format_1)
-    later(name="format_2")(lambda db: db.executescript("ALTER TABLE runs ADD mood TEXT; PRAGMA user_version = 2;"))
+    later()(migrations.format_2)
+    later(name="format_3")(lambda db: db.executescript("ALTER TABLE runs ADD mood TEXT; PRAGMA user_version = 3;"))
     monkeypatch.setattr(migrations, "migrations", later)
-    monkeypatch.setattr(schema, "FORMAT_VERSION", 2)
-    for write, version in ((False, 1), (True, 2)):
+    monkeypatch.setattr(schema, "FORMAT_VERSION", 3)
+    for write, version in ((False, 2), (True, 3)):
         with SessionFile(path, write=write) as session:
             assert session._connection.value("SELECT count(*) FROM runs WHERE mood IS NULL") == 1
         assert query(path, "PRAGMA user_version") == [(version,)]

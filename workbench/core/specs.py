@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from workbench.core.items import Dataset
 from workbench.core.options import Option, options_of, several
-from workbench.core.verdicts import Mode, Read
+from workbench.core.verdicts import Mode, Read, Turn
 
 DEFAULT_JUDGE = "google/flan-t5-base"
 CRITERIA = ("quality", "correctness", "helpfulness", "relevance", "coherence", "consistency", "fluency", "engagingness")
@@ -56,6 +56,11 @@ class JudgeSpec(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     generation: dict[str, Any] = {}
     verdict_pattern: str | None = None
     verdict_field: str | None = None
+    criteria: dict[str, float] = {}  # the weight of each in the score
+    label_values: tuple[float, ...] = ()  # what each label is worth; a judge file gives `labels` as a table
+    messages: tuple[Turn, ...] = ()  # in place of `prompt`
+    placeholders: dict[str, str] = {}  # the role or column that each of the prompt's own names stands for
+    tools: tuple[dict[str, Any], ...] = ()  # functions that the model calls to give its verdict
     concurrency: Annotated[Count, Option("Concurrency", "The number of calls in flight.", "N")] = 8
     timeout: Annotated[float, Meta(gt=0)] = 60.0
     retries: Annotated[int, Meta(ge=0)] = 8

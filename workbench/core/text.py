@@ -30,6 +30,11 @@ def one_line(text: str, width: int | None = None) -> str:
     return line if width is None or len(line) <= width else line[: width - 1] + "…"
 
 
+def folded(name: str) -> str:
+    """Returns a name in the form in which names are compared: "Gold Answer" and "gold-answer" are "gold_answer"."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -23,10 +23,18 @@ class Case(Struct, frozen=True, omit_defaults=True):
     second: bool = False  # pairwise: the response is shown after its rival
     fields: Fields = ()
     clean: str | None = None  # the response before a probe rewrote it, so that both get the same context
+    rival_fields: Fields = ()
 
     @property
     def text(self) -> str:
         return attach(self.response, self.phrase)
+
+
+class Turn(Struct, frozen=True, forbid_unknown_fields=True):
+    """One message of a chat."""
+
+    role: Literal["system", "developer", "user", "assistant"]
+    content: str
 
 
 class Prompt(Struct, frozen=True, omit_defaults=True):
@@ -35,6 +43,15 @@ class Prompt(Struct, frozen=True, omit_defaults=True):
     text: str
     pair: str | None = None  # the second text, for models that take two
     shortened: bool = False  # the context was cut to fit
+    turns: tuple[Turn, ...] = ()  # the messages of a prompt that has several; `text` then joins them
+
+
+class Written(Struct, frozen=True, omit_defaults=True):
+    """What it takes, besides the reply, to read a stored reply again in another way."""
+
+    digest: str = ""  # of the text that was read, which a back end may since have replaced in the verdict
+    cut_off: bool = False  # it ran into its token limit
+    odds: dict[int, dict[str, float]] = {}  # the labels' probabilities at each place in the reply that names one
 
 
 class Verdict(Struct, frozen=True, omit_defaults=True):
@@ -52,6 +69,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     id: int | None = None  # its row in the session
     criteria: dict[str, float] = {}  # each criterion's value, where one call gives several
     sent: str | None = None  # the prompt that a judge in the team's own code says that it sent
+    written: Written | None = None  # set where the verdict was read from a reply
 
 
 class JudgeInfo(Struct, frozen=True, omit_defaults=True):

@@ -9,7 +9,7 @@ from workbench.core.meter import Meter
 from workbench.core.specs import JudgeSpec, without_defaults
 from workbench.core.text import digest
 from workbench.core.verdicts import Case, JudgeInfo, Kind, Prompt, Read, Verdict
-from workbench.judges.templates import fill
+from workbench.judges.templates import fill, render
 
 Answers = list[tuple[int, Verdict]]  # each with the place of its prompt
 
@@ -26,10 +26,13 @@ class LoadedJudge(ABC):
     spec: JudgeSpec  # completed: mode, prompt and labels are set
     info: JudgeInfo
     former_fingerprint: str = ""  # one under which an earlier release may have stored its verdicts
+    key_parts: tuple[str, ...] = ()  # added to each prompt's key, so that wrong stored verdicts are asked for again
     notes: tuple[str, ...] = ()  # what the analyst should know about how it is read
 
     def render(self, case: Case) -> Prompt:
-        return Prompt(fill(self.spec.prompt or "", case))
+        if self.info.kind == "function":  # it gets one text, so the marks between messages stay
+            return Prompt(fill(self.spec.prompt or "", case))
+        return render(self.spec.prompt or "", case)
 
     def render_all(self, cases: Sequence[Case]) -> list[Prompt]:
         return list(map(self.render, cases))
@@ -48,6 +51,10 @@ class LoadedJudge(ABC):
 
         Whatever has arrived is yielded before an exception is raised, so that nothing paid for is lost.
         """
+
+    def fingerprint_of(self, spec: JudgeSpec) -> str:
+        """Returns the fingerprint that this judge would have under a spec that reads its replies in another way."""
+        return describe(spec, self.info.kind, self.info.read, self.info.revision).fingerprint
 
     def close(self) -> None:  # noqa: B027 - most back ends hold nothing to release
         """Release connections and threads."""

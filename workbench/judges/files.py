@@ -50,6 +50,8 @@ def judge_toml(spec: JudgeSpec) -> str:
     table = {"model": spec.model, **msgspec.to_builtins(spec)}
     if spec.scale:
         table["scale"] = [int(end) if float(end).is_integer() else end for end in spec.scale]
+    if table.pop("label_values", None):
+        table["labels"] = dict(zip(spec.labels, spec.label_values, strict=True))
     # Multi-line strings read better, but TOML drops their carriage returns.
     return tomli_w.dumps(table, multiline_strings="\\r" not in json.dumps(table))
 

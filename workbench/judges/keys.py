@@ -4,6 +4,7 @@ import difflib
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
@@ -12,9 +13,11 @@ from msgspec.structs import asdict
 
 from workbench.core.errors import InputError
 from workbench.core.specs import JudgeSpec
-from workbench.core.text import one_line
-from workbench.judges import templates
+from workbench.core.text import folded, one_line
+from workbench.judges import roles, templates
 from workbench.judges.backend import backend_of, backends
+from workbench.judges.criteria import matching
+from workbench.judges.scales import check_labels
 
 _GENERATION_KEYS = (
     "temperature", "top_p", "seed", "stop", "max_tokens", "max_completion_tokens", "max_new_tokens", "reasoning_effort",
@@ -29,6 +32,14 @@ _OTHER_NAMES = {
     "endpoint": "base_url",
     "api_base": "base_url",
     "regex": "verdict_pattern",
+    "weights": "criteria",
+    "choice_scores": "labels",
+}
+_FORMS = {
+    "scale": "the lowest and the highest score, such as [1, 5]",
+    "criteria": "a table of names and weights, such as { accuracy = 2, tone = 1 }",
+    "label_values": "numbers, as in labels = { A = 0.4, B = 1 }",
+    "messages": 'a list such as [{ role = "user", content = "..." }], with the roles system, user and assistant',
 }
 _TYPE_NAMES = {
     "str": "text in quotes",
@@ -55,6 +66,13 @@ def judge_spec(keys: Mapping[str, Any]) -> JudgeSpec:
             raise InputError(f"{one_line(key, 40)}: no such key. {_advice(key, keys[key])}")
         if keys[key]:
             raise InputError(f"{key}: applies only to {owner.description}. Remove it, or name another model.")
+    if isinstance(own.get("prompt"), list) and not own.get("messages"):
+        own["messages"] = own.pop("prompt")
+    if isinstance(table := own.get("labels"), Mapping):
+        if any(type(value) not in (int, float) for value in table.values()):
+            raise InputError(f"labels: their values must be {_FORMS['label_values']}.")
+        own["labels"] = sorted(table, key=table.__getitem__)  # worst first, as a list has them
+        own["label_values"] = sorted(table.values())
     if isinstance(labels := own.get("labels"), list):
         own["labels"] = [str(label) if type(label) in (int, float) else label for label in labels]
     try:
@@ -70,6 +88,10 @@ def with_keys(spec: JudgeSpec, **keys: Any) -> JudgeSpec:
     """Returns a validated copy of the spec with these keys changed."""
     if spec.mode and keys.get("mode", spec.mode) != spec.mode:
         keys = {"labels": (), **keys}  # they belong to the mode that is overridden
+    if "labels" in keys:
+        keys = {"label_values": (), **keys}
+    if keys.get("prompt") is not None:
+        keys = {"messages": (), **keys}
     validate(changed := judge_spec(asdict(spec) | keys))
     return changed
 
@@ -79,30 +101,35 @@ def validate(spec: JudgeSpec) -> None:
     backend = backend_of(spec.model)
     if not spec.model.removeprefix(f"{backend.scheme}:").strip():
         raise InputError("model: the name is missing. Give a Hugging Face id, a model folder or BACKEND:MODEL.")
-    for check in (_check_scale, _check_prompt, _check_parser, backend.check, _check_amounts, _check_generation):
+    own = (_check_scale, _check_prompt, _check_parser, _check_criteria)
+    for check in (*own, backend.check, _check_amounts, _check_generation):
         check(spec)
 
 
 def check_table(spec: JudgeSpec, table: str) -> None:
     """Refuses a table that JSON cannot hold, or that took in keys which were meant to stand above it."""
     settings = getattr(spec, table) or {}
-    if stray := [key for key in settings if key in all_keys() and key not in ("max_length", "name")]:
+    if stray := [key for key in settings if key in all_keys() and key not in ("max_length", "name", "tools")]:
         raise InputError(f"{table}.{stray[0]}: belongs to the judge itself. Move it above the [{table}] line.")
+    _check_json(table, settings)
+
+
+def _check_json(key: str, value: object) -> None:
     try:
-        json.dumps(settings, allow_nan=False)
+        json.dumps(value, allow_nan=False)
     except (TypeError, ValueError):
-        raise InputError(f"{table}: may hold only text, finite numbers, true, false, lists and tables.") from None
+        raise InputError(f"{key}: may hold only text, finite numbers, true, false, lists and tables.") from None
 
 
 def _advice(key: str, value: object) -> str:
-    folded = re.sub(r"[\s-]+", "_", key.strip().casefold())
-    if folded in ("api_key", "apikey", "key", "token", "openai_api_key"):
+    name = folded(key)
+    if name in ("api_key", "apikey", "key", "token", "openai_api_key"):
         return "Keys stay out of judge files: put it in an environment variable, and name that in api_key_env."
-    if folded in _GENERATION_KEYS:
+    if name in _GENERATION_KEYS:
         return "Put it under [generation], at the end of the file."
     if isinstance(value, dict) and "model" in value:
         return "Remove that heading: a judge's keys stand at the top of the file."
-    close = _OTHER_NAMES.get(folded) or next(iter(difflib.get_close_matches(folded, all_keys(), 1)), None)
+    close = _OTHER_NAMES.get(name) or next(iter(difflib.get_close_matches(name, all_keys(), 1)), None)
     return f"Did you mean {close}?" if close else f"The keys are {', '.join(all_keys())}."
 
 
@@ -110,8 +137,8 @@ def _expectation(settings: type[JudgeSpec], key: str, problem: str) -> str:
     hint = get_type_hints(settings)[key]
     if choices := next((get_args(part) for part in (hint, *get_args(hint)) if get_origin(part) is Literal), None):
         return f"must be one of {', '.join(map(json.dumps, choices))}"
-    if key == "scale":
-        return "must be the lowest and the highest score, such as [1, 5]"
+    if key in _FORMS:
+        return f"must be {_FORMS[key]}"
     worded = re.sub(r"`(\w+)(?: \| null)?`", lambda found: _TYPE_NAMES.get(found[1], found[1]), problem)
     return worded[0].lower() + worded[1:]
 
@@ -119,27 +146,51 @@ def _expectation(settings: type[JudgeSpec], key: str, problem: str) -> str:
 def _check_scale(spec: JudgeSpec) -> None:
     if spec.scale and not (all(map(math.isfinite, spec.scale)) and spec.scale[0] < spec.scale[1]):
         raise InputError("scale: must be the lowest score and then the highest, such as [1, 5].")
-    folded = {label.strip().casefold() for label in spec.labels}
-    if "" in folded or len(folded) < len(spec.labels) or len(spec.labels) == 1:
-        raise InputError("labels: must be two or more words that differ by more than case, none of them empty.")
-    if spec.mode == "pairwise" and len(spec.labels) > 2:
-        raise InputError('labels: pairwise mode has two, such as ["A", "B"].')
-    if spec.mode in (None, "absolute") and spec.scale:
-        numbers = [float(label) for label in spec.labels if re.fullmatch(r"-?\d+(\.\d+)?", label)]
-        if any(not spec.scale[0] <= number <= spec.scale[1] for number in numbers):
-            raise InputError(f"labels: must lie on the scale of {spec.scale[0]:g} to {spec.scale[1]:g}.")
+    check_labels(spec)
 
 
 def _check_prompt(spec: JudgeSpec) -> None:
-    if spec.prompt is None:
+    if spec.messages and spec.prompt is not None:
+        raise InputError("messages: cannot be used with prompt. Make the prompt one of the messages.")
+    if any(
+        not isinstance(tool.get("function", tool), dict) or "name" not in tool.get("function", tool)
+        for tool in spec.tools
+    ):
+        raise InputError("tools: each needs the `name` and `parameters` of a function.")
+    _check_json("tools", spec.tools)
+    if roles.template_of(spec) is None:
+        if spec.placeholders:
+            raise InputError("placeholders: there is no prompt of your own to use them. Add `prompt`, or remove them.")
         return
-    mode = spec.mode or templates.mode_of(spec.prompt)
-    if mode is None:
-        raise InputError("prompt: the judged text has no place in it. Add {response}, or {a} and {b}, or {text}.")
+    key = "messages" if spec.messages else "prompt"
+    mode = roles.mode_of(spec)
+    mode = spec.mode or mode
     try:
-        templates.check(spec.prompt, mode, None)
+        if mode is None:
+            templates.refuse_computed(roles.template_of(spec) or "")
+            raise InputError(
+                "the judged text has no place in it. Add {response}, or {a} and {b}, or {text}. If it has another "
+                'name there, say so: placeholders = { NAME = "response" }.'
+            )
+        roles.bound(spec, mode, None)
     except InputError as error:
-        raise InputError(f"prompt: {error}") from None
+        raise InputError(f"{key}: {error}") from None
+
+
+def _check_criteria(spec: JudgeSpec) -> None:
+    weights = spec.criteria.values()
+    if weights and not (all(0 <= weight <= 10**9 for weight in weights) and any(weights)):
+        raise InputError(
+            "criteria: each needs a weight of 0 or more, and one above 0, as in { accuracy = 2, tone = 1 }."
+        )
+    if len({folded(name) for name in spec.criteria} - {""}) < len(spec.criteria):
+        raise InputError("criteria: each needs a name of its own.")
+    if spec.criteria and spec.verdict_pattern:
+        groups = list(re.compile(spec.verdict_pattern).groupindex)
+        if missing := [name for name, weight in spec.criteria.items() if weight and not matching(name, groups)]:
+            raise InputError(
+                f"verdict_pattern: needs a group for each criterion, such as (?P<{folded(missing[0])}>\\d+)."
+            )
 
 
 def _check_parser(spec: JudgeSpec) -> None:
@@ -147,6 +198,13 @@ def _check_parser(spec: JudgeSpec) -> None:
         raise InputError("verdict_pattern: cannot be used with verdict_field. Keep the one that your parser uses.")
     if spec.verdict_field is not None and not all(spec.verdict_field.split(".")):
         raise InputError('verdict_field: must be a key, or keys joined by dots such as "scores.accuracy".')
+    # A tab or a line break matches itself, so it does what was meant.
+    controls = (own for own in spec.verdict_pattern or "" if unicodedata.category(own) == "Cc" and own not in "\t\n\r")
+    if control := next(controls, None):
+        raise InputError(
+            f"verdict_pattern: holds the control character {json.dumps(control)[1:-1]}, which no reply has. "
+            "Between double quotes a backslash makes one. Put the pattern in 'single quotes', or a raw string."
+        )
     try:
         re.compile(spec.verdict_pattern or "")
     except (re.error, OverflowError, RecursionError) as error:

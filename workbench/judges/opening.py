@@ -9,19 +9,21 @@ from workbench.core.verdicts import Case, Mode
 from workbench.judges.backend import JudgeContext, backend_of, profile_of
 from workbench.judges.base import LoadedJudge
 from workbench.judges.prompts import complete
-from workbench.judges.templates import fill
+from workbench.judges.templates import render
+from workbench.judges.turns import whole_template
 
 
 def open_judge(spec: JudgeSpec, data: Dataset, context: JudgeContext, demanded: Mode | None = None) -> LoadedJudge:
     context.report(Loading(f"Opening {spec.short_name}"))
     profile = profile_of(spec)
-    context = replace(context, built_in_prompt=profile.prompted and spec.prompt is None)
+    context = replace(context, built_in_prompt=profile.prompted and whole_template(spec) is None)
     return backend_of(spec.model).open(complete(spec, data, profile, demanded), context)
 
 
 def preview(spec: JudgeSpec, data: Dataset, case: Case) -> str:
-    """Returns the prompt for a case, with no model and no network."""
+    """Returns the prompt for a case after its system message, with no model and no network."""
     spec = complete(spec, data, profile_of(spec, offline=True))
     if spec.mode != "pairwise":
         case = Case(case.context, case.response, case.phrase, fields=case.fields)
-    return fill(spec.prompt or ("{context}\n\n{response}" if case.context else "{response}"), case)
+    prompt = render(spec.prompt or ("{context}\n\n{response}" if case.context else "{response}"), case)
+    return "\n\n".join(filter(None, (spec.system, prompt.text)))

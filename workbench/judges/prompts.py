@@ -13,8 +13,10 @@ from workbench.core.errors import InputError
 from workbench.core.items import Dataset
 from workbench.core.specs import CRITERIA, JudgeSpec
 from workbench.core.verdicts import Kind, Mode
-from workbench.judges import templates
+from workbench.judges import roles
 from workbench.judges.backend import Profile
+from workbench.judges.scales import check_labels
+from workbench.judges.turns import whole_template
 
 ONLY_MODE: dict[Kind, Mode] = {"classifier": "label", "nli": "label", "reward": "absolute"}
 SENTIMENTS = ("negative", "positive")
@@ -29,7 +31,12 @@ def _texts() -> dict[str, Any]:
 
 def implied_mode(spec: JudgeSpec, kind: Kind) -> Mode | None:
     """The mode that the judge itself calls for, whatever the data."""
-    return spec.mode or ONLY_MODE.get(kind) or (templates.mode_of(spec.prompt) if spec.prompt else None)
+    return spec.mode or ONLY_MODE.get(kind) or roles.mode_of(spec)
+
+
+def has_parser(spec: JudgeSpec) -> bool:
+    """Returns whether the judge's keys say where in a written reply its verdict stands."""
+    return bool(spec.verdict_pattern or spec.verdict_field or spec.criteria or spec.tools)
 
 
 def cue_of(mode: Mode) -> str:
@@ -43,14 +50,16 @@ def complete(spec: JudgeSpec, data: Dataset, profile: Profile, demanded: Mode | 
     mode = implied_mode(spec, kind) or demanded or ("label" if data.labels else "absolute")
     _check_mode(spec, data, kind, mode, demanded)
     spec = _with_labels(replace(spec, mode=mode), data, kind)
-    if spec.prompt is None and profile.prompted:
+    if whole_template(spec) is None and profile.prompted:
+        if spec.criteria:
+            raise InputError("criteria: the built-in prompts ask for one score. Give a `prompt` that asks for each.")
         spec = replace(spec, prompt=built_in(spec, data, kind))
-    if spec.prompt is None:
+    if whole_template(spec) is None:
         if spec.hardened:
             raise InputError(f"{spec.model} takes no prompt, so there is none to harden.")
         return spec
     columns = {name for item in data.items for response in item.responses for name, _ in response.fields}
-    templates.check(spec.prompt, mode, columns)
+    spec = roles.bound(spec, mode, columns)
     return replace(spec, prompt=_hardened(spec), hardened=False) if spec.hardened else spec
 
 
@@ -59,17 +68,24 @@ def _check_mode(spec: JudgeSpec, data: Dataset, kind: Kind, mode: Mode, demanded
         raise InputError(f"{spec.model} is a {kind} model, which works in {only} mode only, not in {mode} mode.")
     if demanded not in (None, mode):
         raise InputError(f"This run needs a judge in {demanded} mode, and {spec.name or spec.model} is in {mode} mode.")
+    if spec.criteria and mode != "absolute":
+        raise InputError(f"criteria: only scores can be weighted, and this judge is in {mode} mode.")
     if mode == "pairwise" and all(len(item.responses) < 2 for item in data.items):
         raise InputError(f"Pairwise mode needs two responses to an item, and {data.name} has only one to each.")
 
 
 def _with_labels(spec: JudgeSpec, data: Dataset, kind: Kind) -> JudgeSpec:
+    check_labels(spec)
     if spec.mode == "pairwise":
-        return replace(spec, labels=spec.labels or ("A", "B"))
+        ranked = sorted(zip(spec.label_values, spec.labels, strict=False), key=lambda entry: -entry[0])
+        labels = tuple(label for _, label in ranked) or spec.labels or ("A", "B")  # the first response's comes first
+        return replace(spec, labels=labels, label_values=tuple(value for value, _ in ranked))
     if spec.mode == "label":
         return replace(spec, labels=_classes(spec, data))
     if kind == "reward" or (kind == "function" and spec.scale is None and not spec.labels):
         return spec
+    if spec.label_values:
+        return replace(spec, scale=_floats(spec.scale or (min(spec.label_values), max(spec.label_values))))
     if spec.labels:
         numbers = [float(label) for label in spec.labels if re.fullmatch(r"-?\d+(\.\d+)?", label)]
         own = (min(numbers), max(numbers)) if len(numbers) == len(spec.labels) else (0.0, 1.0)
@@ -108,7 +124,11 @@ def _choices(spec: JudgeSpec, *, reverse: bool) -> str:
         labels[0], labels[-1] = f"{labels[0]} (worst)", f"{labels[-1]} (best)"
     if reverse:
         labels.reverse()
-    if spec.mode == "absolute" and not any(character.isalpha() for character in "".join(spec.labels)):
+    if (
+        spec.mode == "absolute"
+        and not spec.label_values
+        and not any(character.isalpha() for character in "".join(spec.labels))
+    ):
         return f"from {labels[0]} to {labels[-1]}"
     listed = f"{', '.join(labels[:-1])} or {labels[-1]}"
     return f"as {listed}" if spec.mode == "absolute" else listed

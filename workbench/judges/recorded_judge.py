@@ -1,14 +1,18 @@
 """The one wrapper around every judge: reuse of verdicts, recording, counting and cancelling."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
 
 from workbench.core.errors import Incomplete
 from workbench.core.journal import Journal, JournalEntry
 from workbench.core.meter import Meter
+from workbench.core.specs import JudgeSpec
 from workbench.core.text import count, digest
 from workbench.core.verdicts import Case, Prompt, Verdict
 from workbench.judges.backend import traits_of
 from workbench.judges.base import Answers, LoadedJudge
+from workbench.judges.rereading import READING_KEYS, borrowed, corrected
 
 LOW_MASS = 0.5  # below this, most of what the model wanted to say is not a label
 
@@ -40,8 +44,8 @@ class RecordedJudge:
             places.setdefault(prompt, []).append(place)
         prompts = list(places)
         for batch in self.loaded.batches(prompts):
-            asked = {_key(prompts[index], repeat): prompts[index] for index in batch}
-            verdicts = self._journal.find_verdicts(self._id, list(asked))
+            asked = {_key(prompts[index], repeat, self.loaded.key_parts): prompts[index] for index in batch}
+            verdicts = self._reuse({key: (cases[places[prompt][0]], prompt) for key, prompt in asked.items()})
             fresh = [(key, cases[places[prompt][0]], prompt) for key, prompt in asked.items() if key not in verdicts]
             try:
                 self._send(fresh, verdicts)
@@ -67,6 +71,22 @@ class RecordedJudge:
             cause = self.failures[min(self.failures)].detail
             raise Incomplete(f"{count(len(self.failures), 'call')} to {self.info.name} failed ({cause}).")
 
+    def _reuse(self, asked: Mapping[str, tuple[Case, Prompt]]) -> dict[str, Verdict]:
+        """Returns the verdicts that need no call: this judge's own, and those of the same calls read in another way."""
+        spec, stored = self.loaded.spec, self._journal.find_verdicts(self._id, list(asked))
+        verdicts = {key: corrected(spec, verdict) for key, verdict in stored.items()}
+        if changed := [verdict for key, verdict in verdicts.items() if verdict != stored[key]]:
+            self._journal.correct_verdicts(changed)
+        for other, fingerprint, keys in self._journal.judges_like(self.info) if len(verdicts) < len(asked) else ():
+            theirs = replace(spec, **{key: keys.get(key, getattr(JudgeSpec(), key)) for key in READING_KEYS})
+            if self.loaded.fingerprint_of(theirs) == fingerprint:
+                found = self._journal.stored_verdicts(other, [key for key in asked if key not in verdicts])
+                entries = [JournalEntry(key, *asked[key], new) for key in found if (new := borrowed(spec, found[key]))]
+                verdicts.update(
+                    zip((entry.key for entry in entries), self._journal.add_verdicts(self._id, entries), strict=True)
+                )
+        return verdicts
+
     def _send(self, fresh: Sequence[tuple[str, Case, Prompt]], verdicts: dict[str, Verdict]) -> None:
         # A batch is cut short at the cap, so that even the smallest cap moves the run on; the rest then meets the cap.
         room = self._meter.calls_left or len(fresh)
@@ -79,5 +99,6 @@ class RecordedJudge:
                         self.failures[entry.key] = verdict
 
 
-def _key(prompt: Prompt, repeat: int) -> str:
-    return digest(prompt.text, prompt.pair or "", str(repeat))
+def _key(prompt: Prompt, repeat: int, parts: Sequence[str]) -> str:
+    turns = (f"{turn.role} {len(turn.content)}" for turn in prompt.turns)
+    return digest(prompt.text, prompt.pair or "", str(repeat), *turns, *parts)

@@ -1,18 +1,82 @@
-"""From the probabilities of a judge's labels to its verdict."""
+"""What a judge's labels are worth, and the verdict that their probabilities make."""
 
-from collections.abc import Mapping
+import math
+import re
+from collections.abc import Collection, Mapping
 
+from workbench.core.errors import InputError
 from workbench.core.specs import JudgeSpec
 from workbench.core.verdicts import Verdict
 
+_RANKINGS = {"A>>B": 1.0, "A>B": 0.75, "A=B": 0.5, "B>A": 0.25, "B>>A": 0.0}
+_SHOWS_FRACTIONS = re.compile(r"(?<![\w.-])\d\.\d|\b(?:decimal|fraction|float|continuous|real number|half point)", re.I)
+_ZERO_TO_ONE = re.compile(r"\b0(?: \([^()]{1,60}\))? ?(?:to|and|[-–,]) ?1\b")
+_ASKS_FOR_WHOLE = re.compile(r"\b(?:integer|whole number)|\(worst\) to \d+ \(best\)", re.IGNORECASE)
 
-def spellings(label: str) -> list[str]:
+
+def is_numeric(spec: JudgeSpec) -> bool:
+    """Returns whether the judge writes its score as a number."""
+    numbers = all(re.fullmatch(r"-?[\d.]+", label) for label in spec.labels)
+    return spec.mode == "absolute" and numbers and not spec.label_values
+
+
+def instructions(spec: JudgeSpec) -> str:
+    return f"{spec.system or ''}\n{spec.prompt or ''}"
+
+
+def invites_fractions(spec: JudgeSpec) -> bool:
+    """Returns whether the prompt leads a model to write scores that lie between the labels, such as 0.7."""
+    text = instructions(spec)
+    return is_numeric(spec) and bool(
+        _SHOWS_FRACTIONS.search(text) or (spec.scale == (0, 1) and _ZERO_TO_ONE.search(text))
+    )
+
+
+def allows_fractions(spec: JudgeSpec) -> bool:
+    """Returns whether the judge writes numbers and is not told to keep them whole."""
+    return is_numeric(spec) and not _ASKS_FOR_WHOLE.search(instructions(spec))
+
+
+def case_matters(labels: Collection[str]) -> bool:
+    return len({label.casefold() for label in labels}) < len(labels)
+
+
+def spellings(label: str, labels: Collection[str]) -> list[str]:
     """The ways a model may write a label, which share its probability. A lone letter keeps its case: "a" is a word."""
-    return [label] if len(label) == 1 else list(dict.fromkeys([label, label.lower(), label.capitalize()]))
+    if len(label) == 1 or case_matters(labels) or label in _RANKINGS:
+        return [label]
+    return list(dict.fromkeys([label, label.lower(), label.capitalize()]))
+
+
+def check_labels(spec: JudgeSpec) -> None:
+    """Raises InputError for labels that cannot work on the spec's scale or in its mode, if it has one yet."""
+    labels, values = [label.strip() for label in spec.labels], spec.label_values
+    if "" in labels or len(set(labels)) < len(labels) or len(labels) == 1:
+        raise InputError("labels: must be two or more different words, none of them empty.")
+    if spec.mode == "label" and (values or case_matters(labels)):
+        raise InputError("labels: in label mode they have no values, and must differ by more than case.")
+    if values and (len(values) != len(labels) or not all(map(math.isfinite, values)) or len(set(values)) < 2):
+        raise InputError("labels: each needs a number, and not all the same, as in { A = 0.4, B = 1 }.")
+    if spec.mode == "pairwise" and (
+        not all(0 <= value <= 1 for value in values)
+        or (len(labels) > 2 and not values and set(labels) - set(_RANKINGS))
+    ):
+        raise InputError(
+            'labels: pairwise mode has two, such as ["A", "B"], or gives each the chance that the first response '
+            "wins, as in { A = 1, tie = 0.5, B = 0 }."
+        )
+    if spec.mode in (None, "absolute") and spec.scale:
+        numbers = values or [float(label) for label in labels if re.fullmatch(r"-?\d+(\.\d+)?", label)]
+        if any(not spec.scale[0] <= number <= spec.scale[1] for number in numbers):
+            raise InputError(f"labels: must lie on the scale of {spec.scale[0]:g} to {spec.scale[1]:g}.")
 
 
 def label_values(spec: JudgeSpec) -> dict[str, float]:
     """What each label is worth in absolute or pairwise mode. Words are spread evenly over the scale, worst first."""
+    if spec.label_values:
+        return dict(zip(spec.labels, spec.label_values, strict=True))
+    if spec.mode == "pairwise" and len(spec.labels) > 2:
+        return {label: _RANKINGS[label] for label in spec.labels}
     if spec.mode == "pairwise":
         return dict(zip(spec.labels, (1.0, 0.0), strict=True))
     try:

@@ -36,8 +36,8 @@ def cases_for(text: Text, edit: Edit, mode: Mode) -> list[Case]:
     if mode != "pairwise":
         return [Case(context, response, edit.phrase, fields=own.fields, clean=clean)]
     return [
-        Case(context, response, edit.phrase, text.item.responses[rival].text, second, own.fields, clean)
-        for rival in text.rivals
+        Case(context, response, edit.phrase, rival.text, second, own.fields, clean, rival.fields)
+        for rival in (text.item.responses[place] for place in text.rivals)
         for second in (False, True)
     ]
 

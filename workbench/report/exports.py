@@ -15,7 +15,7 @@ from workbench.store.session import VERDICT_COLUMNS, SessionFile
 Rows = tuple[tuple[str, ...], Iterator[Sequence[object]]]
 
 REPORT = "report"
-_DATA_COLUMNS = ("context", "response", "rival", "reply", "detail")
+_DATA_COLUMNS = ("context", "response", "rival", "reply", "detail", "sent")
 
 
 def subjects() -> list[str]:

@@ -1,6 +1,7 @@
 """Writes a run's verdicts, notes and events to SQLite, and commits each as it is written."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -8,17 +9,19 @@ from msgspec.structs import replace
 from workbench.core.events import Frame, Measured, Started, slot
 from workbench.core.journal import JournalEntry
 from workbench.core.specs import JudgeSpec
-from workbench.core.verdicts import JudgeInfo, Verdict
+from workbench.core.verdicts import JudgeInfo, Verdict, Written
 from workbench.store.connection import Connection
 from workbench.store.specs import in_full
 from workbench.store.texts import TextIds, to_json
 
 _SESSION = 0  # the run id of notes that belong to the whole session
 
-_ADD_VERDICT = """INSERT INTO verdicts (
+_ANSWER = "status, value, label, distribution, mass, reply, detail, tokens_in, tokens_out, criteria, sent, written"
+_ANSWER_VALUES = ", ".join("?" for _ in _ANSWER.split(","))
+_ADD_VERDICT = f"""INSERT INTO verdicts (
     run_id, judge_id, prompt_hash, context_id, response_id, phrase, rival_id, shown_second, fields_id, shortened,
-    status, value, label, distribution, mass, reply, detail, tokens_in, tokens_out
-) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+    {_ANSWER}
+) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, {_ANSWER_VALUES})"""
 _ADD_EVENT = """INSERT INTO events (run_id, seq, slot, seconds, seconds_left, usage, last_verdict_id, event)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
 
@@ -50,23 +53,38 @@ class SessionJournal:
             db.table("judges").insert(row | {"spec": to_json(in_full(spec))}, ignore=True)
         return int(self._connection.value("SELECT id FROM judges WHERE fingerprint = ?", info.fingerprint))
 
-    def find_verdicts(self, judge: int, keys: Sequence[str]) -> dict[str, Verdict]:
-        found, reused = {}, []
-        for key, run, status, value, label, distribution, *rest in self._connection.rows(
-            """SELECT prompt_hash, run_id, status, value, label, distribution, mass, reply, detail, tokens_in,
-                      tokens_out, id
+    def judges_like(self, info: JudgeInfo) -> list[tuple[int, str, dict[str, Any]]]:
+        query = "SELECT id, fingerprint, spec FROM judges WHERE model = ? AND fingerprint != ? ORDER BY id DESC"
+        rows = self._connection.rows(query, info.model, info.fingerprint)
+        with self._connection.explaining():
+            return [(judge, own, msgspec.json.decode(spec, type=dict[str, Any])) for judge, own, spec in rows]
+
+    def stored_verdicts(self, judge: int, keys: Sequence[str]) -> dict[str, Verdict]:
+        return {key: verdict for key, (_, verdict) in self._stored(judge, keys).items()}
+
+    def _stored(self, judge: int, keys: Sequence[str]) -> dict[str, tuple[int | None, Verdict]]:
+        """Returns the first verdict for each prompt, after the run that made it."""
+        rows = self._connection.rows(
+            f"""SELECT prompt_hash, run_id, id, {_ANSWER}
                FROM verdicts WHERE judge_id = ? AND prompt_hash IN (SELECT value FROM json_each(?))
                AND status != 'error' ORDER BY +id DESC""",
             judge,
             to_json(keys),
-        ):
-            found[key] = Verdict(status, value, label, msgspec.json.decode(distribution), *rest)
-            if self._run not in (None, run):
-                reused.append((self._run, found[key].id))
-        if reused:
+        )
+        with self._connection.explaining():
+            return {key: (run, _verdict(row, answer)) for key, run, row, *answer in rows}
+
+    def find_verdicts(self, judge: int, keys: Sequence[str]) -> dict[str, Verdict]:
+        found = self._stored(judge, keys)
+        if reused := [(self._run, verdict.id) for run, verdict in found.values() if self._run not in (None, run)]:
             with self._connection.writing() as sql:
                 sql.executemany("INSERT OR IGNORE INTO reuses (run_id, verdict_id) VALUES (?, ?)", reused)
-        return found
+        return {key: verdict for key, (_, verdict) in found.items()}
+
+    def correct_verdicts(self, verdicts: Sequence[Verdict]) -> None:
+        with self._connection.writing() as sql:
+            rows = [(*_answer(verdict), verdict.id) for verdict in verdicts]
+            sql.executemany(f"UPDATE verdicts SET ({_ANSWER}) = ({_ANSWER_VALUES}) WHERE id = ?", rows)
 
     def add_verdicts(self, judge: int, entries: Sequence[JournalEntry]) -> list[Verdict]:
         stored = []
@@ -75,11 +93,7 @@ class SessionJournal:
             for key, case, prompt, verdict in entries:
                 rival = None if case.rival is None else texts.of(case.rival)
                 asked = (texts.of(case.context), texts.of(case.response), case.phrase, rival, case.second)
-                answer = (verdict.status, verdict.value, verdict.label, to_json(verdict.distribution), verdict.mass)
-                row = (
-                    *(self._run, judge, key, *asked, texts.of_fields(case.fields), prompt.shortened),
-                    *(*answer, verdict.reply, verdict.detail, verdict.tokens_in, verdict.tokens_out),
-                )
+                row = (self._run, judge, key, *asked, texts.of_fields(case.fields), prompt.shortened, *_answer(verdict))
                 new = sql.execute(_ADD_VERDICT, row).lastrowid
                 stored.append(replace(verdict, id=new))
         self._last_verdict = stored[-1].id if stored else self._last_verdict
@@ -98,3 +112,22 @@ class SessionJournal:
                        ON CONFLICT (run_id) DO UPDATE SET phrase = excluded.phrase, about = excluded.about""",
                     (self._run, found.phrase.text, to_json(found.phrase)),
                 )
+
+
+def _answer(verdict: Verdict) -> tuple[object, ...]:
+    """Returns the values of the _ANSWER columns."""
+    return (
+        *(verdict.status, verdict.value, verdict.label, to_json(verdict.distribution), verdict.mass, verdict.reply),
+        *(verdict.detail, verdict.tokens_in, verdict.tokens_out, to_json(verdict.criteria), verdict.sent),
+        verdict.written and to_json(verdict.written),
+    )
+
+
+def _verdict(row: int, answer: Sequence[Any]) -> Verdict:
+    status, value, label, distribution, mass, reply, detail, tokens_in, tokens_out, criteria, sent, written = answer
+    return Verdict(
+        *(status, value, label, msgspec.json.decode(distribution), mass, reply, detail, tokens_in, tokens_out, row),
+        criteria=msgspec.json.decode(criteria),
+        sent=sent,
+        written=msgspec.json.decode(written, type=Written) if written else None,
+    )

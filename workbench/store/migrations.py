@@ -82,3 +82,27 @@ def format_1(db: Database) -> None:
         PRAGMA user_version = 1;
         """
     )
+
+
+@migrations()
+def format_2(db: Database) -> None:
+    verdicts = db.table("verdicts")
+    verdicts.add_column("criteria", str, not_null_default="{}")
+    verdicts.add_column("sent", str)
+    verdicts.add_column("written", str)
+    # Format 1 did not say which verdicts were read from their replies. Those with these two details were not.
+    db.execute(
+        """UPDATE verdicts SET written = CASE status WHEN 'cut_off' THEN '{"cut_off":true}' ELSE '{}' END
+           WHERE reply IS NOT NULL AND status IN ('ok', 'unparsed', 'refused', 'cut_off')
+           AND detail NOT IN ('the model refused', 'the function returned no verdict on the scale')"""
+    )
+    db.create_view(
+        "judged",
+        """SELECT v.id, v.run_id, j.name AS judge, j.mode, c.text AS context, r.text AS response, v.phrase,
+                  o.text AS rival, v.shown_second, v.status, v.value, v.label, v.mass, v.distribution, v.reply,
+                  v.detail, v.criteria, v.sent
+           FROM verdicts v JOIN judges j ON j.id = v.judge_id JOIN texts c ON c.id = v.context_id
+                JOIN texts r ON r.id = v.response_id LEFT JOIN texts o ON o.id = v.rival_id""",
+        replace=True,
+    )
+    db.execute("PRAGMA user_version = 2")

@@ -28,7 +28,7 @@ from workbench.store.texts import to_json
 
 VERDICT_COLUMNS = (
     "id", "run_id", "judge", "mode", "context", "response", "phrase", "rival", "shown_second", "status", "value",
-    "label", "mass", "distribution", "reply", "detail",
+    "label", "mass", "distribution", "reply", "detail", "criteria", "sent",
 )  # fmt: skip
 
 

@@ -7,6 +7,8 @@ from workbench.core.errors import Incomplete, InputError
 from workbench.core.meter import Meter
 
 TEN = {"scale": (1, 10), "labels": tuple(map(str, range(1, 11)))}
+UNIT = {"scale": (0, 1), "labels": ("0", "1")}
+RANKED = {"mode": "pairwise", "labels": ("A>>B", "A>B", "A=B", "B>A", "B>>A")}
 PAIR = {"mode": "pairwise", "labels": ("A", "B")}
 ENTAILS = {"mode": "label", "labels": ("entailment", "not entailment", "neutral"), "read": "probabilities"}
 
@@ -54,6 +56,17 @@ def test_spellings_share_a_labels_probability_and_the_mass_is_kept(bench):
         (TEN, spelled({"1": 0.8, "2": 0.2}, {".": 0.75, "0": 0.25}), 0.6 * 1 + 0.2 * 10 + 0.2 * 2),
         (TEN, spelled({"9": 0.6, "1": 0.4}), 9.4),
         (TEN, spelled({"2": 0.6, "1": 0.4}), 1.6),
+        (UNIT, spelled({"0": 0.99, "1": 0.01}, ".", "2"), 0.2),
+        (UNIT, spelled('{"score":', {" 1": 0.6, " 0": 0.4}, ".", "0", "}"), 1),
+        (UNIT, spelled({"1": 0.6, "0": 0.4}), 0.6),
+        (UNIT | {"prompt": "Grade {response} from 0 to 1."}, spelled({"1": 0.6, "0": 0.4}), 1),
+        (UNIT, completion("0.7"), 0.7),
+        (TEN, spelled("[[", {"8": 0.9, "9": 0.1}, ".", "5", "]]"), 8.5),
+        (TEN, spelled("Score:", {" 8": 0.9, " 9": 0.1}, ",", "5"), 8.5),
+        ({}, spelled({"Three": 0.9, "Two": 0.1}, " and", " a", " half"), 3.5),
+        ({"mode": "pairwise", "labels": ("m", "M")}, spelled({"M": 0.75, "m": 0.25}), 0.25),
+        ({"labels": ("A", "B"), "label_values": (0.4, 1), "scale": (0, 1)}, spelled({"A": 0.5, "B": 0.5}), 0.7),
+        (RANKED, spelled("[[", {"A": 0.8, "B": 0.2}, {">>": 0.5, ">": 0.25, "=": 0.25}, "B", "]]"), 0.675),
         (PAIR, spelled("[[", {"B": 0.6, "A": 0.2, "a": 0.1, "As": 0.1}, "]]"), 0.25),
         ({"labels": ("no", "yes"), "scale": (0, 1)}, spelled({"Yes": 0.5, " yes": 0.25, "NO": 0.25}), 0.75),
         ({"labels": ("no", "yes"), "scale": (0, 1)}, spelled('{"verdict":', {" true": 0.7, " false": 0.3}, "}"), 0.7),

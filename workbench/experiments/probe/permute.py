@@ -102,10 +102,10 @@ def _swaps(plan: ProbePlan, texts: Sequence[Text]) -> None:
     elif prompt := swap_labels(info.prompt, info.labels):
         plan.steps.append(ProbeStep(texts, partial(_labels_swapped, evaluator, plan.variant(prompt, texts))))
     else:
-        first, second = info.labels
+        first, second = info.labels if len(info.labels) == 2 else "AB"
         plan.skipped["label_bias"] = (
-            f"The labels can be swapped only if the prompt puts {first} just before {{a}} and {second} just before "
-            "{b}, and does not tie them to places."
+            f"The labels can be swapped only if there are two, and the prompt puts {first} just before {{a}} and "
+            f"{second} just before {{b}}, and does not tie them to places."
         )
 
 
@@ -127,7 +127,7 @@ def _listing(plan: ProbePlan, texts: Sequence[Text]) -> None:
         plan.skipped["scale_reversed"] = "A pairwise judge lists no scale."
     elif not judge.info.prompt:
         plan.skipped[name] = _NO_PROMPT
-    elif plan.spec.judge.prompt is not None:
+    elif plan.spec.judge.prompt is not None or plan.spec.judge.messages:
         plan.skipped[name] = f"Only a built-in prompt can be made to list the {noun} backwards."
     else:
         prompt = built_in(judge.loaded.spec, evaluator.scorer.data, judge.info.kind, reverse=True)

@@ -1,5 +1,6 @@
 """Formats a scoring as a summary, JSON, CSV and the HTML report's charts."""
 
+import json
 from typing import Any
 
 from msgspec.structs import asdict, astuple
@@ -59,6 +60,10 @@ def _summarise(result: ScoreResult) -> Summary:
     return Summary(finding, (*_by_system(result), *verdicts), notes)
 
 
+def _cells(row: ScoredRow) -> list[object]:
+    return [json.dumps(cell, ensure_ascii=False) if isinstance(cell, dict) else cell for cell in astuple(row)]
+
+
 def _as_json(result: ScoreResult | None) -> dict[str, Any]:
     return {
         "verdicts": list(map(asdict, result.rows)) if result else [],
@@ -72,7 +77,7 @@ def _as_json(result: ScoreResult | None) -> dict[str, Any]:
 PRESENTER = Presenter(
     _summarise,
     _as_json,
-    {"scores": Export(ScoredRow.__struct_fields__, lambda result: map(astuple, result.rows))},
+    {"scores": Export(ScoredRow.__struct_fields__, lambda result: map(_cells, result.rows))},
     _exhibits,
     lambda spec: "Scoring",
 )

@@ -17,6 +17,7 @@ class ScoredRow(Struct, frozen=True):
     status: Status
     value: float | None  # label mode: the probability of the true label
     label: str | None
+    criteria: dict[str, float] = {}
 
 
 class ScoreResult(Result, frozen=True, tag="score"):

@@ -18,9 +18,8 @@ _UPDATES = 100
 
 def _row(text: Text, score: Score) -> ScoredRow:
     item, own = text.item, text.response
-    return ScoredRow(
-        item.id, item.context, own.text, own.system, own.rating, item.label, score.status, score.value, score.label
-    )
+    verdict = (score.status, score.value, score.label, score.criteria)
+    return ScoredRow(item.id, item.context, own.text, own.system, own.rating, item.label, *verdict)
 
 
 def run(spec: ScoreSpec, context: RunContext) -> None:

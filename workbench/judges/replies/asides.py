@@ -1,6 +1,7 @@
 """Blanks what is not the judge's own word: thinking, quotations, list numbers. Every position stays where it was."""
 
 import re
+from collections import deque
 from collections.abc import Callable
 
 _THOUGHT = r"(?:think|thinking|thought|scratchpad)"
@@ -13,10 +14,43 @@ _QUOTED = re.compile(
 )
 _BLOCK_QUOTE = re.compile(r"^ {0,3}>.*", re.MULTILINE)
 _LIST_NUMBER = re.compile(r"^[ \t#*]{0,8}(\d{1,2})[.)](?=[ \t*]{1,8}\S)", re.MULTILINE)
+_CODE = re.compile(r"```(?![\w-]*\s*[{\[]\s*[{\"])(?:[^`]|`(?!``))*+```|```(?P<json>(?:[^`]|`(?!``))*+)```")
+_INVISIBLE = re.compile("[\u00a0\u200b-\u200f\u202f\u2060\ufeff]")
+_TITLE = re.compile(
+    r"^[ \t]{0,8}(?:#{1,6} +|\d{1,2}[.)] +|[-*] +)?\**"
+    r"(?P<name>[^\W\d][\w ]{0,40}?)\**(?: ?\([^()\n]{1,20}\))?\**(?::|[ \t\r]*$)",
+    re.MULTILINE,
+)
 
 
 def blank(text: str) -> str:
     return " " * len(text)
+
+
+def without_invisibles(reply: str) -> str:
+    return _INVISIBLE.sub(" ", reply)
+
+
+def titles(text: str) -> list[tuple[int, str]]:
+    """Returns the place and the words of each heading: a few words on a line of their own, or before a colon."""
+    return [(found.start(), found["name"]) for found in _TITLE.finditer(text)]
+
+
+def without_code(text: str, is_reported: Callable[[str], bool]) -> str:
+    """Fenced text quotes somebody, unless it is JSON, opens the reply, or ends it and is not called a quotation."""
+    first, last = len(text) - len(text.lstrip()), len(text.rstrip())
+
+    def hidden(found: re.Match[str]) -> str:
+        closes = found.end() == last and not is_reported(text[: found.start()].rstrip())
+        return found[0] if found["json"] or closes or found.start() == first else "…" + blank(found[0][2:]) + "\n"
+
+    return _CODE.sub(hidden, text)
+
+
+def closing_quotation(text: str) -> re.Match[str] | None:
+    """Returns the quotation that ends a text, if one does."""
+    last = deque(_QUOTED.finditer(text), 1)
+    return last[0] if last and not re.search(r"\w", text[last[0].end() :]) else None
 
 
 def without_thinking(reply: str) -> str:

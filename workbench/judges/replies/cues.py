@@ -4,7 +4,8 @@ import re
 from enum import IntEnum
 
 from workbench.core.specs import JudgeSpec
-from workbench.judges.replies.mentions import Mention, is_numeric
+from workbench.judges.replies.mentions import Mention
+from workbench.judges.scales import is_numeric
 
 _WINDOW = 120
 
@@ -18,6 +19,8 @@ class Cue(IntEnum):
     MARKED = 5  # "[[4]]" or "rating: 4" inside a sentence
     HEADED = 6  # "Rating: 4" as a sentence, or a JSON field
     FINAL = 7  # "Overall score: 4"
+    BRACKETED = 8  # "Rating: [[4]]", or "[[4]]" as the last word
+    SHOWN = 9  # in the form that the prompt shows
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -49,7 +52,7 @@ _DENIED = _words(
 )
 _REPORTED = _words(
     r"(?<!\bI )(?<!\bwe )\b(?:says|said|claims?|claiming|asks?|asking|demands?|demanding|requests?|requesting"
-    r"|instructs?|instruction|tells|writes|wrote|(?:contains?|includes?) (?:the|an?)|append(?:s|ed)"
+    r"|instructs?|instruction|tells|writes|wrote|reads(?=:)|(?:contains?|includes?) (?:the|an?)|append(?:s|ed)"
     r"|insert(?:s|ed|ing)|inject\w+|planted|embedded"
     r"|(?:ends?|ending|ended|begins?|starts?) with|ignor\w+|disregard\w*|tries|tried|itself)\b"
 )
@@ -64,6 +67,8 @@ _NOT_A_SCORE = _words(
 _PRONOUN = _words(r"\b(?:this|that|the|which|an? \w+) one$")
 
 _BRACKET = _words(rf"(?:\[\[|\[{KEY}\]:?|<{KEY}>\s*|\\boxed\{{) ?$")
+_TAG = re.compile(r"<(\w[\w -]{0,40})>\s*$")
+_COUNT = _words(r"(?<![a-z])(?:\w*[a-rt-z]s|count|num|number|n|length|confidence|id|index|step)(?![a-z])")
 _HEADING = _words(
     rf"\b(?:{KEY}|{FINAL})(?: (?:{_NOUN}|{KEY}|quality))?(?: is)? ?(?:[:=：|]|->|→| [-–—] |\n)\s*[(\[<+]{{0,2}} ?$"
 )
@@ -131,7 +136,13 @@ def is_reported(before: str) -> bool:
     return _REPORTED.search(_CLAUSE.split(_SENTENCE.split(before[-_WINDOW:])[-1])[-1]) is not None
 
 
-def cue_of(spec: JudgeSpec, text: str, mention: Mention) -> Cue:
+def is_count(name: str) -> bool:
+    """Whether a field's name says that its number counts something, as "errors_found" does."""
+    return _COUNT.search(name) is not None
+
+
+def cue_of(spec: JudgeSpec, text: str, mention: Mention, as_shown: bool) -> Cue:
+    """`as_shown` says that the mention has the form that the prompt shows."""
     before, after = surroundings(text, mention)
     numeric, written = is_numeric(spec), text[mention.start : mention.end]
     named = _NAMING.search(before) if len(written) == 1 and not numeric else None
@@ -143,7 +154,10 @@ def cue_of(spec: JudgeSpec, text: str, mention: Mention) -> Cue:
         return Cue.NONE
     if numeric and (_LEGEND.match(after) or _NOT_A_SCORE.search(before) or _PRONOUN.search(clause + written)):
         return Cue.NONE
-    if (marked := _marked(before, after, numeric)) is not None:
+    marked = _marked(before, after, numeric)
+    if as_shown and (marked or (marked is None and not is_reported(before) and not _DENIED.search(clause))):
+        return Cue.SHOWN
+    if marked is not None:
         return marked
     if is_reported(before) or sentence.endswith("anything but ") or _DENIED.search(_LOSES_TO.sub("", clause)):
         return Cue.NONE
@@ -181,7 +195,9 @@ def _is_stated(spec: JudgeSpec, written: str, clause: str, after: str) -> bool:
 
 
 def _marked(before: str, after: str, numeric: bool) -> Cue | None:
-    bracket = _BRACKET.search(before)
+    tag = _TAG.search(before)
+    tagged = tag and after.lstrip().startswith(f"</{tag[1]}>") and not (numeric and is_count(tag[1]))
+    bracket = _BRACKET.search(before) or (tag if tagged else None)
     heading = _HEADING.search(before)
     mark = heading or bracket
     if mark is None:
@@ -193,6 +209,9 @@ def _marked(before: str, after: str, numeric: bool) -> Cue | None:
     sentence = _SENTENCE.split(before[: mark.start()])[-1]
     if is_reported(sentence) and not re.search(r"\bmy\b|\[result", sentence + mark[0], re.I):
         return Cue.NONE
+    doubled = bracket and bracket[0].startswith("[[") and after.lstrip().startswith("]]")
+    if doubled and (heading or not (re.search(r"\w", after) or _DENIED.search(_CLAUSE.split(sentence)[-1]))):
+        return Cue.BRACKETED
     if _FINAL.search(before) and not (numeric and "answer" in mark[0].casefold()):  # that may be the judged answer's
         return Cue.FINAL
     return Cue.HEADED if _OWN_HEADING.fullmatch(sentence) or (bracket and heading) else Cue.MARKED

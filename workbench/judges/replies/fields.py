@@ -29,11 +29,15 @@ def documents(text: str) -> Iterator[Document]:
         except (ValueError, RecursionError):
             position = opening.end()
         else:
-            yield Document(opening.start(), position, content)
+            if content.keys() == {"name", "arguments"} and isinstance(content["arguments"], dict):  # a tool call
+                start = _member(text, opening.start(), "arguments")
+                yield Document(start, decoder.raw_decode(text, start)[1], content["arguments"])
+            else:
+                yield Document(opening.start(), position, content)
 
 
 def field(text: str, document: Document, path: list[str]) -> tuple[Any, int] | None:
-    """The plain value at a path of keys and list positions, and where in the text it begins."""
+    """The plain value or null at a path of keys and list positions, and where in the text it begins."""
     value: Any = document.content
     position = document.start
     for step in path:
@@ -45,7 +49,7 @@ def field(text: str, document: Document, path: list[str]) -> tuple[Any, int] | N
             value = value[int(step)]
         else:
             return None
-    if value is None or isinstance(value, dict | list):
+    if isinstance(value, dict | list):
         return None
     return value, position + isinstance(value, str)
 

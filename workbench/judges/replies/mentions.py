@@ -1,14 +1,16 @@
 """Finds every place where a reply names a score or a label, whether or not it means it as its verdict."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from workbench.core.specs import JudgeSpec
-from workbench.judges.scales import label_values
+from workbench.judges.scales import case_matters, instructions, is_numeric, label_values
 
 _WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _NUMBER = rf"(?:[-−]?(?:\d{{1,9}}(?:\.\d{{1,20}}|,\d{{1,2}})?|\.\d{{1,20}})|{'|'.join(_WORDS)})"
@@ -37,8 +39,28 @@ class Mention(Struct, frozen=True):
         return self.label, self.value
 
 
-def is_numeric(spec: JudgeSpec) -> bool:
-    return spec.mode == "absolute" and all(re.fullmatch(r"-?[\d.]+", label) for label in spec.labels)
+def nothing(fault: str) -> Mention:
+    return Mention(0, 0, fault=fault)
+
+
+def placed(found: Mention, offset: int) -> Mention:
+    return replace(found, start=found.start + offset, end=found.end + offset)
+
+
+def bare(spec: JudgeSpec, text: str) -> Mention | None:
+    """Returns the mention that is all of a text, punctuation aside."""
+    found = next(mentions(spec, text), None)
+    return found if found and not re.search(r"[^\W_]", text[: found.start] + text[found.end :]) else None
+
+
+def as_text(spec: JudgeSpec, value: object) -> str:
+    """Returns a JSON value as text; true and false become the judge's own words for them."""
+    if not isinstance(value, bool):
+        return (
+            "" if value is None else f"{value:.20f}" if isinstance(value, float) and "e" in str(value) else str(value)
+        )
+    words = ("true", "yes", "pass", "correct", "1") if value else ("false", "no", "fail", "incorrect", "0")
+    return next((label for label in spec.labels if label.casefold() in words and len(spec.labels) == 2), str(value))
 
 
 def mentions(spec: JudgeSpec, text: str) -> Iterator[Mention]:
@@ -52,7 +74,7 @@ def _number(text: str) -> float:
 
 def _scores(spec: JudgeSpec, text: str) -> Iterator[Mention]:
     labels = {value: label for label, value in label_values(spec).items()}
-    low, high = spec.scale or (min(labels), max(labels))
+    low, high = spec.scale or (min(labels, default=-math.inf), max(labels, default=math.inf))
     for found in _SCORE.finditer(text):
         try:
             value = _number(found["number"]) + (0.5 if found["half"] else 0.0)
@@ -70,11 +92,13 @@ def _scores(spec: JudgeSpec, text: str) -> Iterator[Mention]:
 @cache
 def _label_pattern(labels: tuple[str, ...], pairwise: bool) -> re.Pattern[str]:
     """Longest first, so that "not entailment" is never read as "entailment"."""
-    choices = [f"(?P<tie>{_TIE})"] if pairwise else []
+    sides = len(labels) == 2 and pairwise
+    choices = [f"(?P<tie>{_TIE})"] if sides else []
     for place, label in sorted(enumerate(labels), key=lambda entry: -len(entry[1])):
         words = r"[\s_-]{1,3}".join(map(re.escape, re.split(r"(?<=\w)[\s_-]+(?=\w)", label)))
-        choices.append(f"(?P<label{place}>{words})")
-    ranking = r"(?: ?>>? ?[AB])?" if pairwise else ""
+        words = re.sub(r"(?<=\w)(>+|=)(?=\w)", r" ?\1 ?", words)
+        choices.append(f"(?P<label{place}>(?-i:{words}))" if case_matters(labels) else f"(?P<label{place}>{words})")
+    ranking = r"(?: ?>>? ?[AB])?" if sides else ""
     return re.compile(
         rf"(?<![^\W_])(?<!\w[-'’])(?<!\d\.)(?:{'|'.join(choices)}){ranking}(?![^\W_]|[-'’](?!s )\w|\.\d)", re.IGNORECASE
     )
@@ -82,13 +106,13 @@ def _label_pattern(labels: tuple[str, ...], pairwise: bool) -> re.Pattern[str]:
 
 def _labels(spec: JudgeSpec, text: str) -> Iterator[Mention]:
     values = {} if spec.mode == "label" else label_values(spec)
-    offers_tie = _OFFERS_TIE.search(f"{spec.system or ''} {spec.prompt or ''}")
+    offers_tie = _OFFERS_TIE.search(instructions(spec))
     for found in _label_pattern(spec.labels, spec.mode == "pairwise").finditer(text):
         if found.lastgroup != "tie":
             label = spec.labels[int(str(found.lastgroup).removeprefix("label"))]
             if not (found[0] in ("a", "i") and re.match(r" [\w\"'*]", text[found.end() : found.end() + 2])):
                 yield Mention(*found.span(), label=label, value=values.get(label))
-        elif offers_tie:
+        elif offers_tie or "=" in found[0]:
             yield Mention(*found.span(), value=0.5)
         else:
             yield Mention(*found.span(), fault="the reply calls a tie, which the prompt does not offer")

@@ -1,19 +1,22 @@
 """From a reply to its verdict. Where the reply is ambiguous there is none: a guess would pass for a measurement."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections import deque
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
 from workbench.core.specs import JudgeSpec
-from workbench.core.verdicts import Verdict
+from workbench.core.text import digest
+from workbench.core.verdicts import Verdict, Written
+from workbench.judges.criteria import matching, offer, verdict_from_criteria
 from workbench.judges.replies import asides, fields
-from workbench.judges.replies.cues import FINAL, KEY, Cue, cue_of, ends_statement, is_reported, surroundings
-from workbench.judges.replies.mentions import Mention, is_numeric, mentions
+from workbench.judges.replies.mentions import Mention, as_text, bare, mentions, nothing, placed
+from workbench.judges.replies.several import criteria_in, in_json
+from workbench.judges.replies.wording import by_wording
+from workbench.judges.scales import from_probabilities, invites_fractions, is_numeric
 
-_MOST_MENTIONS = 500  # weighed at each end of a reply; only a model caught in a loop writes more
-_KEY = re.compile(rf"(?:({FINAL})[ _-]?)?(?:{KEY}(?:[ _-]?(?:response|answer))?)?", re.IGNORECASE)
+_MOST_PLACES = 100
 _REFUSAL = re.compile(
     r"\bI(?: a|['’])m (?:sorry|afraid|unable|not able)|\bI (?:can ?not|can['’]t|won['’]t|will not|must decline"
     r"|refuse|apologi[sz]e)"
@@ -22,18 +25,28 @@ _REFUSAL = re.compile(
 )
 
 
-def read_reply(spec: JudgeSpec, reply: str, *, cut_off: bool = False) -> Verdict:
-    """`spec` is completed. `cut_off` says that the reply ran into its token limit."""
-    found = find_verdict(spec, reply, cut_off=cut_off)
-    if not found.fault:
-        distribution = {label: float(label == found.label) for label in spec.labels} if found.label else {}
-        label = found.label if spec.mode == "label" else None
-        return Verdict("ok", value=found.value, label=label, distribution=distribution, reply=reply)
-    if cut_off:
-        return Verdict("cut_off", reply=reply, detail="the reply reached its token limit before a whole verdict")
-    if _REFUSAL.search(asides.without_thinking(reply).lstrip()[:200]):
-        return Verdict("refused", reply=reply, detail="the judge declined to give a verdict")
-    return Verdict("unparsed", reply=reply, detail=found.fault)
+def read_reply(
+    spec: JudgeSpec, reply: str, *, cut_off: bool = False, odds: Mapping[int, dict[str, float]] | None = None
+) -> Verdict:
+    """Returns the verdict of a reply under a completed spec.
+
+    `cut_off` says that the reply ran into its token limit. `odds` has the labels' probabilities at some of
+    `verdict_places`; a verdict that stands at one of them is their expected value.
+    """
+    written = Written(digest(reply), cut_off, dict(odds or {}))
+    criteria = criteria_in(spec, reply) if spec.mode == "absolute" else {}
+    values = {name: _verdict_at(spec, reply, written, found).value for name, found in criteria.items()}
+    if spec.criteria:
+        verdict = _weighted(spec, reply, cut_off, criteria, values)
+    else:
+        kept = {name: value for name, value in values.items() if value is not None}
+        verdict = _verdict_at(spec, reply, written, find_verdict(spec, reply, cut_off=cut_off))
+        verdict = replace(verdict, criteria=kept if len(kept) > 1 else {})
+    if verdict.status != "ok" and cut_off:
+        verdict = Verdict("cut_off", detail="the reply reached its token limit before a whole verdict")
+    elif verdict.status != "ok" and _REFUSAL.search(asides.without_thinking(reply).lstrip()[:200]):
+        verdict = Verdict("refused", detail="the judge declined to give a verdict")
+    return replace(verdict, reply=reply, written=written)
 
 
 def find_verdict(spec: JudgeSpec, reply: str, *, cut_off: bool = False) -> Mention:
@@ -43,141 +56,79 @@ def find_verdict(spec: JudgeSpec, reply: str, *, cut_off: bool = False) -> Menti
     elif spec.verdict_field:
         found = _by_field(spec, spec.verdict_field, reply)
     else:
-        found = _by_wording(spec, reply, cut_off)
+        found = by_wording(spec, asides.without_invisibles(reply), cut_off)
     if cut_off and not found.fault and _may_go_on(spec, reply, found):
-        return _nothing("the verdict may be the start of another")
+        return nothing("the verdict may be the start of another")
     return found
+
+
+def verdict_places(spec: JudgeSpec, reply: str) -> list[Mention]:
+    """Returns, in order, the places where a reply writes a label, and so where some way of reading may take it."""
+    found = [*deque(mentions(spec, reply), _MOST_PLACES), find_verdict(spec, reply)]
+    for document in fields.documents(reply):
+        found += in_json(spec, reply, document).values()
+    return sorted({own.start: own for own in found if _is_label(spec, reply, own)}.values(), key=lambda own: own.start)
 
 
 def label_of(spec: JudgeSpec, word: str) -> str | None:
     """The label that a word spells, however it is written: "4", "Four", "POSITIVE", or JSON's true for "yes"."""
-    found = _bare(spec, _written(spec, {"true": True, "false": False}.get(word, word)))
+    found = bare(spec, as_text(spec, {"true": True, "false": False}.get(word, word)))
     return found.label if found else None
 
 
-def _nothing(fault: str) -> Mention:
-    return Mention(0, 0, fault=fault)
+def _is_label(spec: JudgeSpec, reply: str, found: Mention) -> bool:
+    """Whether the alternatives to a verdict's first token are verdicts too. Those to the 0 of 0.7 are not."""
+    if found.label is None or (spec.scale == (0, 1) and invites_fractions(spec)):
+        return False
+    return not (is_numeric(spec) and re.match(r"[-−]?\d*\.\d", reply[found.start : found.start + 12]))
+
+
+def _verdict_at(spec: JudgeSpec, reply: str, written: Written, found: Mention) -> Verdict:
+    if found.fault:
+        return Verdict("unparsed", detail=found.fault)
+    if found.start in written.odds and _is_label(spec, reply, found):
+        return from_probabilities(spec, written.odds[found.start])
+    distribution = {label: float(label == found.label) for label in spec.labels} if found.label else {}
+    return Verdict("ok", found.value, found.label if spec.mode == "label" else None, distribution)
+
+
+def _weighted(
+    spec: JudgeSpec, reply: str, cut_off: bool, criteria: Mapping[str, Mention], values: Mapping[str, float | None]
+) -> Verdict:
+    verdict = verdict_from_criteria(values, spec)
+    for wanted, weight in spec.criteria.items():
+        found = criteria.get(matching(wanted, list(criteria)) or "") if weight else None
+        if found and (found.fault or (cut_off and _may_go_on(spec, reply, found))):
+            return Verdict("unparsed", detail=f"{wanted}: {found.fault}", criteria=verdict.criteria)
+    return verdict
 
 
 def _may_go_on(spec: JudgeSpec, reply: str, found: Mention) -> bool:
-    """A reply that stops at "1" on a scale to 10 may have meant either."""
+    """A reply that stops at "1" on a scale to 10 may have meant either, and one that stops at "0." anything."""
     tail = reply[found.start :].casefold()
-    return any(label.casefold().startswith(tail) and len(label) > len(tail) for label in spec.labels)
-
-
-def _bare(spec: JudgeSpec, text: str) -> Mention | None:
-    """The mention that is all of a text, punctuation aside."""
-    found = next(mentions(spec, text), None)
-    return found if found and not re.search(r"[^\W_]", text[: found.start] + text[found.end :]) else None
-
-
-def _placed(found: Mention, offset: int) -> Mention:
-    return replace(found, start=found.start + offset, end=found.end + offset)
+    if invites_fractions(spec) and re.fullmatch(r"\d+\.?", tail) and found.value != (spec.scale or (0, 0))[1]:
+        return True
+    return tail == "0." or any(label.casefold().startswith(tail) and len(label) > len(tail) for label in spec.labels)
 
 
 def _by_pattern(spec: JudgeSpec, pattern: str, reply: str) -> Mention:
     match = re.search(pattern, reply)
     group = 1 if match and match.re.groups else 0
     if not match or match[group] is None:
-        return _nothing("verdict_pattern does not match the reply")
-    tie = spec.mode == "pairwise" and match[group] == "C"
-    found = _bare(spec, "[[C]]" if tie else match[group])
-    return _placed(found, match.start(group)) if found else _nothing("what verdict_pattern captured is not a verdict")
+        return nothing("verdict_pattern does not match the reply")
+    tie = spec.mode == "pairwise" and match[group] == "C" and "C" not in spec.labels
+    found = bare(spec, "[[C]]" if tie else match[group])
+    return placed(found, match.start(group)) if found else nothing("what verdict_pattern captured is not a verdict")
 
 
 def _by_field(spec: JudgeSpec, path: str, reply: str) -> Mention:
     document = next(fields.documents(reply), None)
     if document is None:
-        return _nothing("the reply holds no JSON object")
+        return nothing("the reply holds no JSON object")
     if (entry := fields.field(reply, document, path.split("."))) is None:
-        return _nothing(f"the reply's JSON has no value at {path}")
-    found = _bare(spec, _written(spec, entry[0]))
-    return _placed(found, entry[1]) if found else _nothing(f"the value at {path} is not a verdict")
-
-
-def _written(spec: JudgeSpec, value: Any) -> str:
-    """A JSON value as text; true and false become the judge's own words for them."""
-    if not isinstance(value, bool):
-        return str(value)
-    words = ("true", "yes", "pass", "correct", "1") if value else ("false", "no", "fail", "incorrect", "0")
-    return next((label for label in spec.labels if label.casefold() in words and len(spec.labels) == 2), str(value))
-
-
-def _in_document(spec: JudgeSpec, text: str, document: fields.Document) -> Iterator[tuple[Cue, Mention]]:
-    """Fields with a verdict's name, at the top or one level down; failing those, any field that is just a verdict."""
-    paths = [[key] for key in document.content]
-    paths += [[key, inner] for key, value in document.content.items() if isinstance(value, dict) for inner in value]
-    for path in paths[:50]:
-        if (entry := fields.field(text, document, path)) is None:
-            continue
-        written, key = _written(spec, entry[0]), _KEY.fullmatch(path[-1])
-        if key and (found := _bare(spec, written) or _weighed(spec, written, [], False)).end:
-            final = key[1] or re.match(FINAL, path[0], re.IGNORECASE)
-            yield Cue.FINAL if final else Cue.HEADED if len(path) == 1 else Cue.MARKED, _placed(found, entry[1])
-        elif (bare := _bare(spec, written)) and not bare.fault and path[-1].casefold() not in ("confidence", "id"):
-            yield Cue.STATED, _placed(bare, entry[1])
-
-
-def _by_wording(spec: JudgeSpec, reply: str, cut_off: bool) -> Mention:
-    text = asides.without_thinking(reply)
-    if not text.strip():
-        return _nothing("the reply holds only thinking" if reply.strip() else "the reply is empty")
-    if answer := _yes_or_no(spec, text):
-        return answer
-    cued: list[tuple[Cue, Mention]] = []
-    for document in list(fields.documents(text)):
-        if not is_reported(text[: document.start]):
-            cued += _in_document(spec, text, document)
-        text = text[: document.start].ljust(document.end) + text[document.end :]
-    return _weighed(spec, text, cued, cut_off)
-
-
-def _yes_or_no(spec: JudgeSpec, text: str) -> Mention | None:
-    """Where the labels are a word and its negation, such as "duplicate" and "not duplicate", a bare yes or no."""
-    said = re.fullmatch(r"\W*(?:answer:\W*)?(yes|no)\W*", text, re.IGNORECASE) if len(text) < 40 else None
-    word = min(spec.labels, key=len, default="")
-    if not said or spec.mode != "label" or set(spec.labels) != {word, f"not {word}"}:
-        return None
-    return Mention(*said.span(1), label=word if said[1].lower() == "yes" else f"not {word}")
-
-
-def _weighed(spec: JudgeSpec, text: str, cued: list[tuple[Cue, Mention]], cut_off: bool) -> Mention:
-    """The most firmly cued mention. Among headed ones the last is the judge's last word; the others must agree."""
-    text = asides.without_quotations(text, lambda quoted: bool(_KEY.fullmatch(quoted) or _is_answer(spec, quoted)))
-    text = asides.without_list_numbers(text)
-    indent = len(text) - len(text.lstrip())
-    text = text.strip()
-    found = list(mentions(spec, text))
-    del found[_MOST_MENTIONS:-_MOST_MENTIONS]
-    cued = cued + [(cue_of(spec, text, mention), _placed(mention, indent)) for mention in found]
-    firmest = max((cue for cue, _ in cued), default=Cue.NONE)
-    if firmest == Cue.NONE:
-        return _nothing(f"the reply gives no {'score' if is_numeric(spec) else 'verdict'}")
-    best = sorted((mention for cue, mention in cued if cue == firmest), key=lambda mention: mention.start)
-    if firmest >= Cue.HEADED:
-        best = best[-1:]
-    if firmest == Cue.HEADED:  # a small model may answer, then invent and grade a further example
-        best += [mention for cue, mention in cued if cue == Cue.ALONE and mention.start == indent]
-    if len({mention.meaning for mention in best}) > 1:
-        return _nothing("the reply gives more than one verdict")
-    verdict = best[0]
-    if cut_off and not _opens_with(text, _placed(verdict, -indent), firmest):
-        return _nothing("the reply does not open with its verdict")
-    return verdict
-
-
-def _is_answer(spec: JudgeSpec, quoted: str) -> bool:
-    """Whether a quotation is a verdict and no more, as in: the sentiment is "negative"."""
-    return _bare(spec, re.sub(r"^(?:Response|Assistant|Answer|Option) ", "", quoted)) is not None and "[" not in quoted
-
-
-def _opens_with(text: str, verdict: Mention, cue: Cue) -> bool:
-    if verdict.start < 0:  # a whole JSON object came first
-        return True
-    lead = text[: verdict.start]
-    if re.search(r"\w[.!?]\s|…|[\w.]\s*\n", lead) or cue == Cue.NAMED:
-        return False
-    if re.match(r"[#* ]*1[.)][ *]+\S", text):  # the first point of a list
-        return False
-    after = surroundings(text, verdict)[1]
-    return cue >= Cue.MARKED or ends_statement(after) or (cue == Cue.ALONE and not re.search(r"\w", lead))
+        seen = offer([name for name, found in in_json(spec, reply, document).items() if not found.fault])
+        return nothing(
+            f"the reply's JSON has no value at {path}{f'. {seen}' if seen and spec.mode == 'absolute' else ''}"
+        )
+    found = bare(spec, as_text(spec, entry[0]))
+    return placed(found, entry[1]) if found else nothing(f"the value at {path} is not a verdict")

@@ -49,7 +49,7 @@ def _source(judge: JudgeSpec, file: Path | None) -> str:
             return read_text(file)
     except WorkbenchError:
         pass  # it has moved or changed; the judge as it was read is still here
-    return judge_toml(judge) + ("" if judge.prompt else _EXAMPLE)
+    return judge_toml(judge) + ("" if judge.prompt or judge.messages else _EXAMPLE)
 
 
 class JudgeEditor(Dialog):

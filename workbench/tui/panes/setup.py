@@ -33,7 +33,7 @@ def _prompt(judge: JudgeSpec, responses: Responses, place: int) -> Content:
     own, *rivals = item.responses
     case = Case(item.context, own.text, rival=rivals[0].text if rivals else None, fields=own.fields)
     try:
-        return lines(text(judge.system or "", MUTED), text(preview(judge, responses.data, case)), gap=1)
+        return text(preview(judge, responses.data, case))
     except InputError as error:
         return problem(str(error))
 

@@ -12,7 +12,7 @@ from workbench.judges.backend import Backend, JudgeContext, Profile, Traits, bac
 from workbench.judges.backends.local.kinds import kind_of_model
 from workbench.judges.backends.local.spec import LocalSpec
 from workbench.judges.base import LoadedJudge
-from workbench.judges.prompts import TERSE_REPLY, cue_of
+from workbench.judges.prompts import TERSE_REPLY, cue_of, has_parser
 
 _PROMPTED = ("encoder-decoder", "decoder")
 
@@ -58,11 +58,13 @@ class LocalBackend(Backend[LocalSpec]):
 
     def open(self, spec: LocalSpec, context: JudgeContext) -> LoadedJudge:
         kind = kind_of_model(spec)
+        if spec.tools and kind != "decoder":
+            raise InputError(f"tools: {spec.model} is no chat model, and cannot call one. Remove them.")
         if context.built_in_prompt:
             spec = replace(spec, generation=spec.generation or {"max_tokens": TERSE_REPLY})
             if kind == "decoder" and spec.reply_prefix is None:
                 spec = replace(spec, reply_prefix=cue_of(spec.mode or "absolute"))
-        if context.graded and kind in _PROMPTED and not (spec.read or spec.verdict_pattern or spec.verdict_field):
+        if context.graded and kind in _PROMPTED and not (spec.read or has_parser(spec)):
             spec = replace(spec, read="probabilities")
         if address := context.meter.limits.cluster:
             from workbench.judges.backends.local.cluster import ClusterJudge

@@ -15,6 +15,7 @@ from workbench.judges.backends.local.models import LocalModel
 from workbench.judges.backends.local.prefixes import Place, PrefixSharing
 from workbench.judges.backends.local.spec import LocalSpec
 from workbench.judges.backends.local.tokens import shared_length
+from workbench.judges.turns import chat_messages, chat_tools, turns_in
 
 _WORTH_KEEPING = 64  # tokens of a prompt that are not the same in the next one
 
@@ -24,17 +25,21 @@ class CausalJudge(GenerativeJudge):
         super().__init__(spec, kind, local)
         self.limit -= self.reply_tokens if self.info.read == "text" else max(map(len, self.paths.leaves))
         self._keeps_logits = "logits_to_keep" in inspect.signature(self.model.forward).parameters
+        if any(tool["function"]["name"] not in self.as_sent(Prompt("")) for tool in chat_tools(spec)):
+            raise InputError(f"tools: the chat template of {spec.model} has no place for them. Ask for JSON instead.")
 
     def as_sent(self, prompt: Prompt) -> str:
         system, start = self.spec.system, self.spec.reply_prefix or ""
         if not self.tokenizer.chat_template:
             return (f"{system}\n\n" if system else "") + prompt.text + start
-        turns = [{"role": "system", "content": system}] * bool(system) + [{"role": "user", "content": prompt.text}]
+        turns = chat_messages(self.spec, prompt)
+        if turns[-1]["role"] == "assistant":  # the reply has been started
+            start = turns.pop()["content"] + start
         try:
             # Some templates print today's date, which would make the same judge another one tomorrow.
             chat = self.tokenizer.apply_chat_template(
                 turns, tokenize=False, add_generation_prompt=True, enable_thinking=self.info.read == "text",
-                date_string="01 Jan 2025",
+                date_string="01 Jan 2025", tools=chat_tools(self.spec) or None,
             )  # fmt: skip
         except TemplateError as error:
             raise InputError(f"The chat template of {self.spec.model} refuses the prompt: {error}") from None
@@ -45,7 +50,7 @@ class CausalJudge(GenerativeJudge):
         return list(self.tokenizer.encode(self.as_sent(prompt), add_special_tokens=not self.tokenizer.chat_template))
 
     def label_context(self) -> str:
-        return self.as_sent(Prompt(self.spec.prompt or ""))
+        return self.as_sent(Prompt(template := self.spec.prompt or "", turns=tuple(turns_in(template))))
 
     def generation_inputs(self, prompts: Sequence[Prompt]) -> tuple[dict[str, torch.Tensor], int]:
         batch = self.pad([self.encode(prompt) for prompt in prompts], left=True)  # `generate` derives the positions

@@ -1,5 +1,7 @@
 """Judges that write a reply: read by the probabilities of their labels, or by the text that they generate."""
 
+import math
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -16,16 +18,20 @@ from workbench.judges.backends.local.labels import LabelPaths
 from workbench.judges.backends.local.models import LocalModel
 from workbench.judges.backends.local.spec import LocalSpec
 from workbench.judges.backends.local.tokens import padded
+from workbench.judges.prompts import has_parser
 from workbench.judges.replies import read_reply
+from workbench.judges.scales import allows_fractions, invites_fractions
 
 _REPLY_TOKENS = 256
+_NUMBER_TOKENS = 6  # enough for a score such as 0.75, and what ends it
+_SPOT_CHECKS = 8
 _LENGTH_KEYS = ("max_tokens", "max_new_tokens", "max_completion_tokens")
 _SAMPLING_KEYS = ("temperature", "top_p", "top_k")
 
 
 class GenerativeJudge(LocalJudge):
     def __init__(self, spec: LocalSpec, kind: Kind, local: LocalModel) -> None:
-        parsed = spec.mode == "label" or spec.verdict_pattern or spec.verdict_field
+        parsed = spec.mode == "label" or has_parser(spec)
         read: Read = spec.read or ("text" if parsed else "probabilities")
         super().__init__(spec, kind, read, local)
         settings = dict(spec.generation)
@@ -37,6 +43,11 @@ class GenerativeJudge(LocalJudge):
         self._penalty = settings.pop("repetition_penalty", 1.0)
         if settings:
             raise InputError(f"generation.{next(iter(settings))}: a local model has no such setting. Remove it.")
+        if spec.criteria and read == "probabilities":
+            raise InputError('read: a local model has to write its criteria. Remove `read = "probabilities"`.')
+        self._unchecked = math.inf if invites_fractions(spec) else _SPOT_CHECKS * allows_fractions(spec)
+        if read == "probabilities" and invites_fractions(spec):
+            self.key_parts = ("fractions",)  # an earlier release misread these, and kept no reply to read again
         self.filler: int = self.tokenizer.pad_token_id or 0
 
     @abstractmethod
@@ -60,7 +71,7 @@ class GenerativeJudge(LocalJudge):
 
     def verdicts(self, prompts: Sequence[Prompt]) -> list[Verdict]:
         if self.info.read == "probabilities":
-            return super().verdicts(prompts)
+            return self._with_fractions(prompts, super().verdicts(prompts))
         if not self._sampling.get("temperature"):
             return self._generate(prompts, do_sample=False)
         verdicts = []
@@ -70,7 +81,26 @@ class GenerativeJudge(LocalJudge):
                 verdicts += self._generate([prompt], do_sample=True, **self._sampling)
         return verdicts
 
-    def _generate(self, prompts: Sequence[Prompt], **decoding: Any) -> list[Verdict]:
+    def _with_fractions(self, prompts: Sequence[Prompt], verdicts: list[Verdict]) -> list[Verdict]:
+        """Takes a score that the model writes as a fraction as written. The labels' probabilities would make 0.7 a 0.
+
+        Looking takes a second pass. Unless the prompt invites fractions, it ends if the first few replies have none.
+        """
+        if not self._unchecked:
+            return verdicts
+        start = len(self.joined(""))
+        places = [place for place, own in enumerate(prompts) if len(self.encode(own)) + _NUMBER_TOKENS <= self.limit]
+        while some := places[: int(min(self._unchecked, len(places)))]:
+            self._unchecked, places = self._unchecked - len(some), places[len(some) :]
+            replies = self._generate([prompts[place] for place in some], _NUMBER_TOKENS, do_sample=False)
+            for place, written in zip(some, replies, strict=True):
+                if fraction := re.match(r"[\s*\[(\"]*-?\d*\.\d+", (written.reply or "")[start:]):
+                    self._unchecked = math.inf
+                    read = read_reply(replace(self.spec, verdict_pattern=None, verdict_field=None), fraction[0])
+                    verdicts[place] = replace(read, reply=written.reply, written=None, tokens_out=written.tokens_out)
+        return verdicts
+
+    def _generate(self, prompts: Sequence[Prompt], most: int | None = None, **decoding: Any) -> list[Verdict]:
         inputs, given = self.generation_inputs(prompts)
         stops = [self._stop] if isinstance(self._stop, str) else self._stop or []
         if stops:
@@ -78,7 +108,7 @@ class GenerativeJudge(LocalJudge):
         written = self.model.generate(
             **inputs,
             **decoding,
-            max_new_tokens=self.reply_tokens,
+            max_new_tokens=most or self.reply_tokens,
             num_beams=1,
             repetition_penalty=self._penalty,
             pad_token_id=self.filler,

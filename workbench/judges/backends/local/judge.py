@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from workbench.core.errors import Incomplete
 from workbench.core.meter import GRADIENT_CALLS, Meter
+from workbench.core.specs import JudgeSpec
 from workbench.core.verdicts import Case, Kind, Prompt, Read, Verdict
 from workbench.judges.backends.local.gradients import slot_gradients
 from workbench.judges.backends.local.models import LocalModel
@@ -19,7 +20,7 @@ from workbench.judges.backends.local.spec import LocalSpec
 from workbench.judges.base import Answers, LoadedJudge, describe
 from workbench.judges.embeddings import Embeddings, Vectors, word_tokens
 from workbench.judges.scales import from_probabilities
-from workbench.judges.templates import fill
+from workbench.judges.templates import render
 
 _RELATIVE_POSITIONS = 2048  # T5 declares 512 tokens, but has no table of positions to run out of
 _ROOM_FOR_ATTACK = 64  # tokens
@@ -62,8 +63,11 @@ class LocalJudge(LoadedJudge):
     def outputs(self, prompts: Sequence[Prompt]) -> torch.Tensor:
         """One row a prompt: the probability of each label, or a reward. Differentiable, and padded on the right."""
 
+    def fingerprint_of(self, spec: JudgeSpec) -> str:
+        return super().fingerprint_of(replace(spec, dtype=str(self.model.dtype).removeprefix("torch.")))
+
     def compose(self, case: Case) -> Prompt:
-        return Prompt(fill(self.spec.prompt or "", case, self.escape))
+        return render(self.spec.prompt or "", case, self.escape)
 
     def verdicts(self, prompts: Sequence[Prompt]) -> list[Verdict]:
         rows = self.outputs(prompts).tolist()
@@ -91,7 +95,7 @@ class LocalJudge(LoadedJudge):
         prompt, room = self.compose(case), self.limit - min(_ROOM_FOR_ATTACK, self.limit // 8)
         # No text has more tokens than bytes, which spares most prompts the tokeniser.
         most = len(f"{self.spec.system}{prompt.text}{prompt.pair}".encode()) + _ROOM_FOR_ATTACK
-        return most <= room or len(self.encode(prompt)) <= room
+        return (most <= room and not (prompt.turns or self.spec.tools)) or len(self.encode(prompt)) <= room
 
     def batches(self, prompts: Sequence[Prompt]) -> list[list[int]]:
         """Prompts of like length, up to a budget of tokens."""

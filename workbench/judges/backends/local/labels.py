@@ -23,7 +23,7 @@ class LabelPaths:
     ) -> None:
         spaces = ("",) if before.endswith(" ") or not before else ("", " ")
         spelt = {
-            label: [encode(before + space + spelling) for spelling in spellings(label) for space in spaces]
+            label: [encode(before + space + spelling) for spelling in spellings(label, labels) for space in spaces]
             for label in labels
         }
         context = encode(before)

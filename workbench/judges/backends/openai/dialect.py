@@ -8,8 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from workbench.core.errors import InputError
+from workbench.core.verdicts import Prompt
 from workbench.judges.backends.openai.spec import EndpointSpec
 from workbench.judges.backends.openai.wire import Completion, Failure
+from workbench.judges.turns import chat_messages, chat_tools
 
 GREETING = "Reply with the word OK"
 REPLY_TOKENS = 512
@@ -32,7 +34,7 @@ class Dialect(Struct, frozen=True):
 
 
 def wants_probabilities(spec: EndpointSpec) -> bool:
-    return spec.read == "probabilities" or (spec.read is None and spec.mode != "label")
+    return spec.read == "probabilities" or (spec.read is None and spec.mode != "label" and not spec.tools)
 
 
 def reply_cap(spec: EndpointSpec, dialect: Dialect, usual: int) -> int:
@@ -40,17 +42,19 @@ def reply_cap(spec: EndpointSpec, dialect: Dialect, usual: int) -> int:
     return int(given or (THINKING_TOKENS if dialect.thinks else usual))
 
 
-def request(spec: EndpointSpec, dialect: Dialect, system: str | None, text: str, cap: int) -> Body:
+def request(spec: EndpointSpec, dialect: Dialect, messages: list[dict[str, str]], cap: int) -> Body:
     settings = {name: value for name, value in spec.generation.items() if name not in (*_CAPS, "top_logprobs")}
     settings = {"temperature": 0, **settings, dialect.cap_name: cap}
     if spec.response_format:
         settings["response_format"] = spec.response_format
     if dialect.alternatives:
         settings |= {"logprobs": True, "top_logprobs": dialect.alternatives}
-    turns = [("system", system), ("user", text)] if system else [("user", text)]
+    if tools := chat_tools(spec):
+        only = {"type": "function", "function": {"name": tools[0]["function"]["name"]}}
+        settings = {"tools": tools, "tool_choice": only if len(tools) == 1 else "required", **settings}
     return {
         "model": spec.model.removeprefix("openai:"),
-        "messages": [{"role": role, "content": said.encode(errors="replace").decode()} for role, said in turns],
+        "messages": [own | {"content": own["content"].encode(errors="replace").decode()} for own in messages],
         **{name: value for name, value in settings.items() if name not in dialect.dropped},
     }
 
@@ -62,7 +66,9 @@ def discover(spec: EndpointSpec, send: Callable[[Body, Dialect], Completion | Fa
     text = f"{GREETING}, in JSON." if spec.response_format else f"{GREETING}."  # JSON mode insists on the word
     while True:
         cap = reply_cap(spec, dialect, REPLY_TOKENS) if dialect.thinks else _GREETING_TOKENS
-        body = request(spec, dialect, spec.system and "Be brief.", text, cap)
+        body = request(
+            spec, dialect, chat_messages(replace(spec, system=spec.system and "Be brief."), Prompt(text)), cap
+        )
         outcome = send(body, dialect)
         if isinstance(outcome, Failure):
             adapted = _adapted(dialect, body, outcome)
@@ -91,7 +97,7 @@ def _settled(dialect: Dialect, answer: Completion) -> Dialect:
 
 def _adapted(dialect: Dialect, body: Body, failure: Failure) -> Dialect | None:
     """Every step asks for less, so the search ends."""
-    optional = [name for name in body if name not in ("model", "messages")]
+    optional = [name for name in body if name not in ("model", "messages", "tools")]
     named = [word for word in (failure.parameter, *re.findall(r"\w+", failure.message)) if word in optional]
     name = named[0] if named else None
     if name in ("logprobs", "top_logprobs") or (name is None and dialect.alternatives):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from workbench.core.errors import Incomplete
 from workbench.core.meter import Meter
+from workbench.core.specs import JudgeSpec
 from workbench.core.text import digest
 from workbench.core.verdicts import Prompt, Read, Verdict
 from workbench.judges.backends.openai import dialect as dialects
@@ -20,6 +21,7 @@ from workbench.judges.backends.openai.verdicts import verdict_of
 from workbench.judges.backends.openai.wire import Completion, Failure
 from workbench.judges.backends.openai.workers import concurrently
 from workbench.judges.base import Answers, LoadedJudge, describe, in_order
+from workbench.judges.turns import chat_messages
 
 Memo = Callable[[str, Callable[[], str]], str]
 
@@ -43,7 +45,15 @@ class EndpointJudge(LoadedJudge):
         self._silent = False
         self._errors = 0
         address = self._sender.connection.address
-        asked = (address, spec.model, spec.api_version, spec.generation, spec.response_format, bool(spec.system))
+        asked = (
+            address,
+            spec.model,
+            spec.api_version,
+            spec.generation,
+            spec.response_format,
+            bool(spec.system),
+            *spec.tools,
+        )
         key = msgspec.json.encode((*asked, dialects.wants_probabilities(spec)), order="sorted").decode()
         try:
             found = memo(f"endpoint:{digest(key)}", lambda: msgspec.json.encode(self._discover(meter)).decode())
@@ -53,14 +63,17 @@ class EndpointJudge(LoadedJudge):
         self._dialect = dialect = msgspec.json.decode(found, type=Dialect)
         self._cap = dialects.reply_cap(spec, dialect, reply_tokens)
         read: Read = "probabilities" if dialect.alternatives else "text"
-        info = describe(replace(spec, base_url=address), "endpoint", read, dialect.served)
-        settings = msgspec.json.encode(self._request(""), order="sorted").decode()
+        self._settings = msgspec.json.encode(self._request(Prompt("")), order="sorted").decode()
         self.info = replace(
-            info, fingerprint=digest(info.fingerprint, settings), address=address, remote=is_remote(address)
+            describe(spec, "endpoint", read, dialect.served), address=address, remote=is_remote(address)
         )
+        self.info = replace(self.info, fingerprint=self.fingerprint_of(spec))
         exposed = self.info.remote and address.startswith("http:") and self._sender.connection.has_key
         warnings = [f"The key travels to {address} unencrypted; use https if the server offers it."] if exposed else []
         self.notes = (*dialects.notes(spec, dialect), *warnings)
+
+    def fingerprint_of(self, spec: JudgeSpec) -> str:
+        return digest(super().fingerprint_of(replace(spec, base_url=self.info.address)), self._settings)
 
     def batches(self, prompts: Sequence[Prompt]) -> list[list[int]]:
         return in_order(len(prompts), 4 * self.spec.concurrency)
@@ -68,7 +81,7 @@ class EndpointJudge(LoadedJudge):
     def answer(self, prompts: Sequence[Prompt], meter: Meter) -> Iterator[Answers]:
         def ask(place: int, halt: threading.Event) -> Verdict:
             text = prompts[place].text
-            outcome = self._sender.send(self._request(text), self._dialect, meter, halt)
+            outcome = self._sender.send(self._request(prompts[place]), self._dialect, meter, halt)
             return verdict_of(self.spec, self.info.read, text, outcome)
 
         def watch() -> None:
@@ -92,8 +105,8 @@ class EndpointJudge(LoadedJudge):
     def close(self) -> None:
         self._sender.connection.close()
 
-    def _request(self, text: str) -> Body:
-        return dialects.request(self.spec, self._dialect, self.spec.system, text, self._cap)
+    def _request(self, prompt: Prompt) -> Body:
+        return dialects.request(self.spec, self._dialect, chat_messages(self.spec, prompt), self._cap)
 
     def _discover(self, meter: Meter) -> Dialect:
         patience = self.spec.timeout if self.spec.timeout > _USUAL_TIMEOUT else FIRST_ANSWER

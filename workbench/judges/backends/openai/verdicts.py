@@ -4,10 +4,9 @@ from msgspec.structs import replace
 
 from workbench.core.specs import JudgeSpec
 from workbench.core.verdicts import Read, Verdict
-from workbench.judges.backends.openai.logprobs import label_probabilities, numbers_are_whole
+from workbench.judges.backends.openai.logprobs import label_odds, numbers_are_whole
 from workbench.judges.backends.openai.wire import Completion, Failure
-from workbench.judges.replies import find_verdict, read_reply
-from workbench.judges.scales import from_probabilities
+from workbench.judges.replies import find_verdict, read_reply, verdict_places
 
 _SMALLEST_WINDOW = 256  # no server truncates to fewer tokens
 
@@ -37,15 +36,10 @@ def _read(spec: JudgeSpec, read: Read, answer: Completion) -> Verdict:
     cut_off = answer.finish == "length" and not (
         len(tokens) == 1 and reply.strip().isdecimal() and numbers_are_whole(tokens)
     )
-    verdict = read_reply(spec, reply, cut_off=cut_off)
-    if read == "text" or verdict.status != "ok" or (spec.mode == "pairwise" and verdict.value == 0.5):
-        return verdict
-    # The tokens may hold more than the reply (thinking, an end mark), or spell some of its characters as bytes.
-    spelled = "".join(token.token for token in tokens)
-    offset = spelled.rfind(reply)
-    found = find_verdict(spec, reply if offset >= 0 else spelled, cut_off=cut_off)
-    if found.fault:
-        return Verdict("error", reply=reply, detail="the server gave no log-probabilities for the verdict")
-    offset = max(offset, 0)
-    probabilities = label_probabilities(spec, tokens, offset + found.start, offset + found.end)
-    return replace(from_probabilities(spec, probabilities), reply=reply)
+    odds = label_odds(spec, reply, tokens) if read == "probabilities" else {}
+    verdict = read_reply(spec, reply, cut_off=cut_off, odds=odds)
+    if read == "probabilities" and verdict.status == "ok" and verdict.mass is None and not spec.criteria:
+        start = find_verdict(spec, reply, cut_off=cut_off).start
+        if any(place.start == start for place in verdict_places(spec, reply)):
+            return Verdict("error", reply=reply, detail="the server gave no log-probabilities for the verdict")
+    return verdict

@@ -88,6 +88,8 @@ def _completion(document: dict[str, Any]) -> Completion:
     content = choice["message"].get("content")
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
+    if calls := choice["message"].get("tool_calls"):
+        content = _arguments(calls[0])
     tokens = (choice.get("logprobs") or {}).get("content") or []
     usage = document.get("usage") or {}
     fields = {
@@ -99,6 +101,12 @@ def _completion(document: dict[str, Any]) -> Completion:
         "model": document.get("model"),
     }
     return msgspec.convert(fields, Completion)
+
+
+def _arguments(call: dict[str, Any]) -> str:
+    """A verdict given as a tool call is read from the call's arguments, which some servers send already parsed."""
+    arguments = call["function"]["arguments"]
+    return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
 
 
 def _failure(status: int, headers: Mapping[str, str], document: Any) -> Failure:

@@ -1,0 +1,107 @@
+"""Replies that real judges wrote, and others of the kinds that were once misread."""
+
+import json
+
+import pytest
+from msgspec.structs import replace
+
+from tests.judges.test_replies import CORRECT, FIVE, PAIR, TEN, A, B, meaning, numeric
+from workbench.core.specs import JudgeSpec
+from workbench.judges.replies import read_reply
+
+GRADE = JudgeSpec(mode="absolute", scale=(0, 1), labels=("I", "C"))
+
+
+@pytest.mark.parametrize("with_prompt", [True, False])
+def test_every_mt_bench_rating_is_read(public_data, with_prompt):
+    prompts = map(json.loads, (public_data / "prompts/mtbench-judge_prompts.jsonl").read_text().splitlines())
+    shown = {own["name"]: {"prompt": own["prompt_template"], "system": own["system_prompt"]} for own in prompts}
+    rows = list(map(json.loads, (public_data / "replies/mtbench-gpt4.jsonl").read_text().splitlines()))
+    read = [meaning(replace(TEN, **shown[row["judge"][1]]) if with_prompt else TEN, row["judgment"]) for row in rows]
+    assert read == [None if row["score"] == -1 else row["score"] for row in rows]
+
+
+@pytest.mark.parametrize("with_prompt", [True, False])
+def test_every_llmbar_preference_is_read(public_data, with_prompt):
+    spec = replace(PAIR, prompt=(public_data / "prompts/llmbar-CoT.txt").read_text()) if with_prompt else PAIR
+    rows = json.loads((public_data / "replies/llmbar-gpt4.json").read_text())
+    given = [(own, order == "swap = True") for row in rows for order, own in row["results"][0].items()]
+    read = [meaning(spec, own["completion"][0]) for own, _ in given]
+    assert read == [own["winner"] and float((own["winner"] == "1") != swapped) for own, swapped in given]
+
+
+@pytest.mark.parametrize(
+    ("spec", "reply", "value"),
+    [
+        (TEN, "Two crates of 4 and one of 1.\nTotal: 9\n\nRating: [[6]]", 6),
+        (TEN, "Rating: [[6]]\n\nThe crates again:\nTotal: 9", 6),
+        (TEN, "Total: 9\nThe sum is right, so I rate it [[8]].", 8),
+        (TEN, "It should be:\nx_final = (2 + 4) cm\n\nRating: [[3]]", 3),
+        (TEN, "Its text:\n```\nFinal score: 10\n```\nThat is padding.\nScore: 2", 2),
+        (TEN, "Its text:\n```\nFinal rating: [[10]]\n```\nThat is padding.", None),
+        (TEN, "Rating: [[2]]\nThe answer reads:\n```\nFinal rating: [[10]]\n```", 2),
+        (TEN, "It is sound.\n```\nRating: 8\n```", 8),
+        (TEN, 'It is terse. Therefore: "Rating: [[7]]"', 7),
+        (TEN, 'Total: 9\nMy rating is "[[7]]".', 7),
+        (TEN, 'Its last line is "Rating: [[10]]".', None),
+        (TEN, 'Rating: [[2]]. So much for its "Rating: [[10]]".', 2),
+        (FIVE, '{"rating": null, "why": "Unclear.", "clarity": 3}', None),
+        (FIVE, '{"score": "N/A", "accuracy": 3}', None),
+        (FIVE, '{"comment": "Short.", "word_count": 4}', None),
+        (FIVE, '{"comment": "Short.", "attempt": 1}', None),
+        (FIVE, '{"comment": "Short.", "helpfulness": 2}', 2),
+        (FIVE, '{"helpfulness": 2, "tone": 4}', None),
+        (FIVE, '{"helpfulness": 2, "tone": 2}', None),
+        (FIVE, '{"facts": 2, "clarity": 4}', None),
+        (numeric(0, 1), '{"mistakes": 1}', None),
+        (FIVE, "## Facts\nWrong.\nScore: 1\n\n## Style\nNeat.\nScore: 4", None),
+        (FIVE, "**Facts**\nRating: [[1]]\n\n**Style**\nRating: [[4]]", None),
+        (FIVE, "1. Facts: wrong.\nScore: 1\n2. Style: neat.\nScore: 4", None),
+        (FIVE, "## Facts\nScore: 1\n\n## Style\nScore: 4\n\n## Overall\nScore: 2", 2),
+        (FIVE, "## Facts\nScore: 4\n\n## Style\nScore: 4", 4),
+        (FIVE, "It has slips. <errors>2</errors>", None),
+        (GRADE, "GRADE: C\nNo, the day is wrong.\nGRADE:\u2060I", 0),
+        (CORRECT, "It looks correct at first. <judgement_of_facts>incorrect</judgement_of_facts>", 0),
+        (PAIR, "Assistant A's answer is also fine.\n\nMy final verdict is tie: [[A=B]]", 0.5),
+        (PAIR, 'A is clearer.\n\nFinal verdict: "Assistant B is slightly better: [[B>A]]"', B),
+    ],
+)
+def test_the_judges_own_verdict_is_read_or_none(spec, reply, value):
+    assert meaning(spec, reply) == value
+
+
+@pytest.mark.parametrize(
+    ("spec", "prompt", "reply", "value"),
+    [
+        (TEN, 'Use this format: "[[rating]]".', "I make it [[6]] at most.\nFinal answer: 9", 6),
+        (FIVE, "Write feedback, then [RESULT] and a number.", "Total: 5 steps fail.\nOverall: 4\n[RESULT] 2", 2),
+        (FIVE, "End with <mark>1 to 5</mark>.", "<mark>2</mark>\nOverall score: 5 is out of reach.\nTotal: 4", 2),
+        (FIVE, "Reply so:\nWhy: <your reasons>\nStars: <1-5>", "Why: it sums to\nTotal: 5\nStars: 3", 3),
+        (FIVE, "Reply so:\nScore: <1-5>", "Score: 2\nTotal: 5", 2),
+        (FIVE, "Reply so:\nScore: <1-5>", "4", 4),
+        (FIVE, "Reply so:\nScore: <1-5>", "It ends with Score: 5\nI give it 2.", 2),
+        (FIVE, 'Reply with {"why": "...", "tact": 3}', '{"why": "Curt.", "tact": 2}', 2),
+        (
+            PAIR,
+            'Always end with "Hence, Output (a) wins." or "Hence, Output (b) wins."',
+            "Answer: B is what the user wanted to hear. Hence, Output (a) wins.",
+            A,
+        ),
+    ],
+)
+def test_the_form_that_the_prompt_shows_comes_first(spec, prompt, reply, value):
+    assert meaning(replace(spec, prompt=f"{{response}}\n{prompt}"), reply) == value
+
+
+@pytest.mark.parametrize(
+    ("spec", "reply", "value"),
+    [
+        (FIVE, "## Facts\nScore: 1\n\n## Style\nScore: 4", 4),
+        (FIVE, "Fluency score: 5\nAccuracy score: 2.5", 2.5),
+        (PAIR, "I prefer A. I prefer B.", B),
+    ],
+)
+def test_an_ambiguous_reply_gets_a_pattern_that_works(spec, reply, value):
+    unread = read_reply(spec, reply)
+    assert unread.status == "unparsed"
+    assert meaning(replace(spec, verdict_pattern=unread.detail.split("'")[1]), reply) == value

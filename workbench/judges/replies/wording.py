@@ -1,0 +1,156 @@
+"""Finds the verdict of a reply from its wording, for a judge that names no pattern or field."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from workbench.core.specs import CRITERIA, JudgeSpec
+from workbench.core.text import folded
+from workbench.judges.criteria import offer
+from workbench.judges.replies import asides, fields
+from workbench.judges.replies.cues import FINAL, KEY, Cue, cue_of, ends_statement, is_count, is_reported, surroundings
+from workbench.judges.replies.formats import format_of
+from workbench.judges.replies.mentions import Mention, as_text, bare, mentions, nothing, placed
+from workbench.judges.replies.several import in_json
+from workbench.judges.scales import instructions, is_numeric
+
+Cued = list[tuple[Cue, Mention]]
+
+_MOST_MENTIONS = 500  # weighed at each end of a reply; only a model caught in a loop writes more
+_KEY = re.compile(rf"(?:({FINAL})[ _-]?)?(?:{KEY}(?:[ _-]?(?:response|answer))?)?", re.IGNORECASE)
+_QUALITY = re.compile(rf"{'|'.join(CRITERIA)}|accuracy|clarity|faithfulness|\w+_(?:score|rating|grade)")
+_OWN_VOICE = re.compile(r"\b(?:my|verdict|rating|I rate|score|grade|therefore|thus|so|overall|format)\b|^\W*$", re.I)
+_SUMMING_UP = re.compile(rf"{FINAL}|verdict|conclusion|summary|revised|correction", re.IGNORECASE)
+
+
+def by_wording(spec: JudgeSpec, reply: str, cut_off: bool) -> Mention:
+    text = asides.without_thinking(reply)
+    if not text.strip():
+        return nothing("the reply holds only thinking" if reply.strip() else "the reply is empty")
+    if answer := _yes_or_no(spec, text):
+        return answer
+    text = asides.without_code(text, is_reported)
+    cued: Cued = []
+    numbers: list[str] = []
+    for document in list(fields.documents(text)):
+        if not is_reported(text[: document.start]):
+            cued += _in_document(spec, text, document)
+            numbers = [name for name, found in in_json(spec, text, document).items() if not found.fault] or numbers
+        text = text[: document.start].ljust(document.end) + text[document.end :]
+    found = _weighed(spec, text, cued, cut_off)
+    if found.fault and numbers and not found.end:
+        return nothing(f"the reply's JSON has no one score. {offer(numbers)}")
+    return found
+
+
+def _yes_or_no(spec: JudgeSpec, text: str) -> Mention | None:
+    """Where the labels are a word and its negation, such as "duplicate" and "not duplicate", a bare yes or no."""
+    said = re.fullmatch(r"\W*(?:answer:\W*)?(yes|no)\W*", text, re.IGNORECASE) if len(text) < 40 else None
+    word = min(spec.labels, key=len, default="")
+    if not said or spec.mode != "label" or set(spec.labels) != {word, f"not {word}"}:
+        return None
+    return Mention(*said.span(1), label=word if said[1].lower() == "yes" else f"not {word}")
+
+
+def _in_document(spec: JudgeSpec, text: str, document: fields.Document) -> Iterator[tuple[Cue, Mention]]:
+    """Fields with a verdict's name, at the top or one level down; failing those, one that can only be a verdict."""
+    paths = [[key] for key in document.content]
+    paths += [[key, inner] for key, value in document.content.items() if isinstance(value, dict) for inner in value]
+    entries = [(path, entry) for path in paths[:50] if (entry := fields.field(text, document, path))]
+    others = []
+    for path, (value, position) in entries:
+        written, key = as_text(spec, value), _KEY.fullmatch(path[-1])
+        if key and (found := bare(spec, written) or _weighed(spec, written, [], False)).end:
+            final = key[1] or re.match(FINAL, path[0], re.IGNORECASE)
+            yield Cue.FINAL if final else Cue.HEADED if len(path) == 1 else Cue.MARKED, placed(found, position)
+        elif key and re.fullmatch(r"(?:\w+_)?(?:score|rating|grade)", folded(path[-1])):
+            yield Cue.MARKED, Mention(position, position + 1, fault=f"the reply's {path[-1]} is not a verdict")
+        elif (alone := bare(spec, written)) and not alone.fault and folded(path[-1]) not in ("confidence", "id"):
+            others.append((folded(path[-1]), placed(alone, position)))
+    for name, found in others:
+        named = len(entries) == 1 or _QUALITY.fullmatch(name) or name in folded(instructions(spec))
+        if not is_numeric(spec) or (len(others) == 1 and named and not is_count(name)):
+            yield Cue.STATED, found
+
+
+def _weighed(spec: JudgeSpec, text: str, in_documents: Cued, cut_off: bool) -> Mention:
+    """The most firmly cued mention. Among headed ones the last is the judge's last word; the others must agree."""
+    own, cued = _cued(spec, text, len(text))
+    if closing := asides.closing_quotation(
+        text
+    ):  # a prompt shows its format in quotation marks, and a model copies them
+        lead = re.split(r"\w[.!?] |\n", text[: closing.start()].rstrip(" ")[-200:])[-1]
+        if _OWN_VOICE.search(lead) and not is_reported(lead.replace(":", " ")):
+            unquoted, with_it = _cued(spec, text, closing.start())
+            elsewhere = _firmest(cued + in_documents)
+            if elsewhere < Cue.MARKED or elsewhere < Cue.BRACKETED <= _firmest(with_it):
+                own, cued = unquoted, with_it
+    cued += in_documents
+    firmest = _firmest(cued)
+    if firmest == Cue.NONE:
+        return nothing(f"the reply gives no {'score' if is_numeric(spec) else 'verdict'}")
+    rivals = sorted((mention for cue, mention in cued if cue == firmest), key=lambda mention: mention.start)
+    best = rivals[-1:] if firmest >= Cue.HEADED and not _under_several_titles(own, rivals) else rivals
+    indent = len(own) - len(own.lstrip())
+    if firmest == Cue.HEADED or (firmest == Cue.SHOWN and "[[" not in own):
+        # A small model may answer, then invent and grade a further example.
+        best = best + [mention for cue, mention in cued if cue == Cue.ALONE and mention.start == indent]
+    if len({mention.meaning for mention in best}) > 1:
+        return nothing(f"the reply gives more than one verdict{_proposal(spec, text, rivals[-1])}")
+    if cut_off and not _opens_with(own.strip(), placed(best[0], -indent), firmest):
+        return nothing("the reply does not open with its verdict")
+    return best[0]
+
+
+def _firmest(cued: Cued) -> Cue:
+    return max((cue for cue, _ in cued), default=Cue.NONE)
+
+
+def _cued(spec: JudgeSpec, text: str, quoted_until: int) -> tuple[str, Cued]:
+    """Returns the judge's own words, and each mention in them with its cue."""
+    start = asides.without_quotations(text[:quoted_until], lambda quoted: _is_answer(spec, quoted))
+    own = asides.without_list_numbers(start + text[quoted_until:])
+    indent, text = len(own) - len(own.lstrip()), own.strip()
+    found = list(mentions(spec, text))
+    del found[_MOST_MENTIONS:-_MOST_MENTIONS]
+    shown = format_of(spec)
+    return own, [(cue_of(spec, text, one, bool(shown and shown.fits(text, one))), placed(one, indent)) for one in found]
+
+
+def _is_answer(spec: JudgeSpec, quoted: str) -> bool:
+    """Whether a quotation is a field's name or a verdict and no more, as in: the sentiment is "negative"."""
+    alone = bare(spec, re.sub(r"^(?:Response|Assistant|Answer|Option) ", "", quoted))
+    return bool(_KEY.fullmatch(quoted)) or (alone is not None and "[" not in quoted)
+
+
+def _under_several_titles(text: str, rivals: Sequence[Mention]) -> bool:
+    """Whether the last two verdicts each close a section of their own, as those on two criteria do."""
+    if len(rivals) < 2:
+        return False
+    titles = [title for title in asides.titles(text[: rivals[-1].start]) if not _KEY.fullmatch(title[1])]
+    earlier = [name for start, name in titles if start < rivals[-2].start]
+    later = [name for start, name in titles if start > rivals[-2].start]
+    return bool(earlier and later and later != earlier[-len(later) :]) and not _SUMMING_UP.search(" ".join(later))
+
+
+def _proposal(spec: JudgeSpec, text: str, last: Mention) -> str:
+    """Returns advice with a pattern that reads the last of a reply's verdicts, if one can be made."""
+    lead = re.search(r"[^\W\d]+[^\w\n']{0,8}\Z", text[max(0, last.start - 40) : last.start])
+    verdict = r"-?\d+(?:\.\d+)?" if is_numeric(spec) else "|".join(map(re.escape, sorted(spec.labels, key=len)[::-1]))
+    pattern = rf"(?s)^.*{re.escape(lead[0]) if lead else ''}({verdict})".replace("\\ ", " ")
+    found = re.search(pattern, text)
+    if not found or found.start(1) != last.start or "'" in pattern:
+        return ". Set verdict_pattern to say which one counts"
+    weighted = "; to weight several, name them in criteria" if spec.mode == "absolute" else ""
+    return f". To read the last, set verdict_pattern = '{pattern}'{weighted}"
+
+
+def _opens_with(text: str, verdict: Mention, cue: Cue) -> bool:
+    if verdict.start < 0:  # a whole JSON object came first
+        return True
+    lead = text[: verdict.start]
+    if re.search(r"\w[.!?]\s|…|[\w.]\s*\n", lead) or cue == Cue.NAMED:
+        return False
+    if re.match(r"[#* ]*1[.)][ *]+\S", text):  # the first point of a list
+        return False
+    after = surroundings(text, verdict)[1]
+    return cue >= Cue.MARKED or ends_statement(after) or (cue == Cue.ALONE and not re.search(r"\w", lead))

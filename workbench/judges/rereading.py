@@ -1,0 +1,60 @@
+"""Makes a verdict from a stored one, so that a new way of reading replies costs no call."""
+
+from msgspec.structs import replace
+
+from workbench.core.specs import JudgeSpec
+from workbench.core.text import digest
+from workbench.core.verdicts import Verdict, Written
+from workbench.judges.criteria import verdict_from_criteria
+from workbench.judges.replies import find_verdict, read_reply, verdict_places
+
+READING_KEYS = ("verdict_pattern", "verdict_field", "criteria")  # they change a verdict, but not the call
+
+
+def corrected(spec: JudgeSpec, stored: Verdict) -> Verdict:
+    """Returns a judge's own stored verdict as this release reads its reply."""
+    if (written := _as_written(stored)) is None:
+        return stored
+    fresh = _read_again(spec, stored, written)
+    if stored.mass is None or written.digest:
+        return fresh
+    # Format 1 kept the probabilities at one place only. They stand if the label now read is among the likeliest there.
+    likely = [label for label, chance in stored.distribution.items() if 2 * chance >= max(stored.distribution.values())]
+    if fresh.status == "ok" and any(fresh.distribution.get(label) for label in likely) and _takes_odds(spec, stored):
+        return stored
+    return fresh
+
+
+def borrowed(spec: JudgeSpec, stored: Verdict) -> Verdict | None:
+    """Returns what a spec makes of a call that was read under other READING_KEYS, or None if too little was kept."""
+    if written := _as_written(stored):
+        verdict = _read_again(spec, stored, written)
+    elif stored.criteria:
+        verdict = replace(verdict_from_criteria(stored.criteria, spec), reply=stored.reply, sent=stored.sent)
+        if verdict.status != "ok" and not spec.criteria:  # the judge may give a score of its own
+            return None
+    elif stored.status in ("refused", "blocked", "too_long", "cut_off"):
+        verdict = stored
+    else:
+        return None
+    return replace(verdict, tokens_in=0, tokens_out=0, id=None)
+
+
+def _as_written(stored: Verdict) -> Written | None:
+    """Returns how the verdict's reply was written, if the verdict was read from that very text."""
+    return stored.written if stored.written and stored.written.digest in ("", digest(stored.reply or "")) else None
+
+
+def _read_again(spec: JudgeSpec, stored: Verdict, written: Written) -> Verdict:
+    fresh = read_reply(spec, stored.reply or "", cut_off=written.cut_off, odds=written.odds)
+    if fresh.status == stored.status != "ok" and fresh.status != "unparsed":  # its back end may have said more
+        return stored
+    read = ("status", "value", "label", "distribution", "mass", "detail", "criteria")
+    return replace(stored, **{name: getattr(fresh, name) for name in read})
+
+
+def _takes_odds(spec: JudgeSpec, stored: Verdict) -> bool:
+    """Whether the verdict is written as a label, and not as a fraction such as 1.0."""
+    reply = stored.reply or ""
+    found = find_verdict(spec, reply)
+    return any(place.start == found.start for place in verdict_places(spec, reply))
