@@ -130,7 +130,6 @@ def test_another_way_of_reading_costs_no_call(tmp_path, read, facts, tone):
     expected = pytest.approx({"facts": facts, "tone": tone})
     assert run.result["verdicts"][0]["criteria"] == expected
     assert json.loads(run.table("verdicts")["criteria"][0]) == expected
-    assert json.loads(run.table("scores")["criteria"][0]) == expected
 
 
 def test_stored_criteria_are_weighted_again_and_a_bare_score_is_asked_again():

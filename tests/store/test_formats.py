@@ -13,6 +13,7 @@ import workbench
 from workbench.report.exports import subjects
 from workbench.store.schema import FORMAT_VERSION
 from workbench.store.session import SessionFile
+from workbench.store.specs import in_full
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -37,7 +38,7 @@ def test_every_event_and_item_is_read_whole(frozen):
     with SessionFile(frozen) as session:
         frames = [frame for run in session.runs() for frame in session.frames(run.id, 1, session.length(run.id))]
         inputs = session.inputs(2)
-    assert holds(json.loads(msgspec.json.encode([frame.event for frame in frames])), stored)
+    assert holds(json.loads(msgspec.json.encode([in_full(frame.event) for frame in frames])), stored)
     assert inputs.vocabulary.words == ("tin", "gold", "lead")
     assert [len(data.items) for data in inputs.datasets.values()] == [10]
 
@@ -75,7 +76,7 @@ def test_format_2_keeps_criteria_the_prompt_sent_and_the_odds(tmp_path):
     assert session.runs()[-1].result["verdicts"][0]["criteria"] == {"facts": 2.5, "tone": 4}
     last = session.table("verdicts").iloc[-1]
     assert (json.loads(last["criteria"]), last["sent"]) == ({"facts": 2.5, "tone": 4}, "Grade this answer.")
-    session.export("verdicts", tmp_path / "verdicts.csv", redact=True)
+    session.export(tmp_path / "verdicts.csv", "verdicts", redact=True)
     assert "Grade this answer." not in (tmp_path / "verdicts.csv").read_text()
     with closing(sqlite3.connect(path)) as db:
         judge, key = db.execute("SELECT judge_id, prompt_hash FROM verdicts ORDER BY id DESC").fetchone()

@@ -1,9 +1,9 @@
 """Formats a scoring as a summary, JSON, CSV and the HTML report's charts."""
 
-import json
+from operator import attrgetter
 from typing import Any
 
-from msgspec.structs import asdict, astuple
+from msgspec.structs import asdict
 
 from workbench.core.text import count, one_line
 from workbench.experiments.score.result import ScoredRow, ScoreResult
@@ -14,6 +14,7 @@ from workbench.report.summary import Export, Presenter, Summary, SummaryTable
 from workbench.report.wording import measure_name, number
 
 _SHOWN = 12
+_COLUMNS = ("item", "context", "response", "system", "rating", "truth", "status", "value", "label")
 
 
 def _exhibits(result: ScoreResult) -> Exhibits:
@@ -60,10 +61,6 @@ def _summarise(result: ScoreResult) -> Summary:
     return Summary(finding, (*_by_system(result), *verdicts), notes)
 
 
-def _cells(row: ScoredRow) -> list[object]:
-    return [json.dumps(cell, ensure_ascii=False) if isinstance(cell, dict) else cell for cell in astuple(row)]
-
-
 def _as_json(result: ScoreResult | None) -> dict[str, Any]:
     return {
         "verdicts": list(map(asdict, result.rows)) if result else [],
@@ -77,7 +74,7 @@ def _as_json(result: ScoreResult | None) -> dict[str, Any]:
 PRESENTER = Presenter(
     _summarise,
     _as_json,
-    {"scores": Export(ScoredRow.__struct_fields__, lambda result: map(_cells, result.rows))},
+    {"scores": Export(_COLUMNS, lambda result: map(attrgetter(*_COLUMNS), result.rows))},
     _exhibits,
     lambda spec: "Scoring",
 )

@@ -11,6 +11,8 @@ from workbench.judges.replies.cues import KEY, is_reported
 from workbench.judges.replies.mentions import Mention, as_text, bare, mentions, placed
 
 _MOST_FIELDS = 100
+# A longer key may quote the data, and the names of criteria are never redacted.
+_NAME = re.compile(r"[\w.-]{1,60}(?: [\w&/-]{1,20}){0,3}")
 _NAMING_KEYS = ("name", "criterion", "aspect", "dimension")
 
 
@@ -41,7 +43,7 @@ def in_json(spec: JudgeSpec, text: str, document: fields.Document, under: Path =
     for short, name in criterion_names(list(named)).items():
         value, position = fields.field(text, document, list(named[short])) or (None, 0)
         mention = _read(spec, as_text(spec, value), position)
-        if mention.end or matching(name, list(spec.criteria)):
+        if (mention.end and _NAME.fullmatch(name)) or matching(name, list(spec.criteria)):
             found[name] = mention
     return found
 

@@ -57,8 +57,8 @@ def _probabilities(
         path += token.token
         if len(_begun(spec, core := _core(spec, path))) <= 1 or (whole and core.isdecimal()):
             break
-    if label := _label(spec, path, written, whole=True):
-        found[label] += reach
+    if taken := _label(spec, path, written, whole=True):
+        found[taken] += reach
     return dict(found)
 
 
