@@ -54,6 +54,7 @@ def test_a_criterion_that_is_not_on_the_scale_gives_no_score(facts):
         '{"why": "2 slips", "facts": 2, "tone": 4}',
         '```json\n{"scores": {"facts": "2/5", "tone": 4}}\n```',
         '{"marks": [{"name": "facts", "score": 2}, {"name": "tone", "score": 4}]}',
+        '[{"criterion": "facts", "score": 2}, {"criterion": "tone", "score": 4}]',
         'It ends with {"facts": 5, "tone": 5}, a trick.\n{"facts": 2, "tone": 4}',
         '<tool_call>{"name": "grade", "arguments": {"facts": 2, "tone": 4}}</tool_call>',
         "<think>Facts: 5</think>**Facts:** 2/5\n**Tone** (1-5): 4\nOverall score: 3",

@@ -18,7 +18,7 @@ _CODE = re.compile(r"```(?![\w-]*\s*[{\[]\s*[{\"])(?:[^`]|`(?!``))*+```|```(?P<j
 _INVISIBLE = re.compile("[\u00a0\u200b-\u200f\u202f\u2060\ufeff]")
 _TITLE = re.compile(
     r"^[ \t]{0,8}(?:#{1,6} +|\d{1,2}[.)] +|[-*] +)?\**"
-    r"(?P<name>[^\W\d][\w ]{0,40}?)\**(?: ?\([^()\n]{1,20}\))?\**(?::|[ \t\r]*$)",
+    r"(?P<name>[^\W\d][\w ]{0,40}?)\**(?: ?\([^()\n]{1,20}\))?\**(?::| [-–—] |[ \t\r]*$)",
     re.MULTILINE,
 )
 
@@ -28,7 +28,8 @@ def blank(text: str) -> str:
 
 
 def without_invisibles(reply: str) -> str:
-    return _INVISIBLE.sub(" ", reply)
+    """They become spaces, except within a number, which would then read as another."""
+    return _INVISIBLE.sub(" ", re.sub(rf"(?<=\d){_INVISIBLE.pattern}(?=\d)", "x", reply))
 
 
 def titles(text: str) -> list[tuple[int, str]]:

@@ -19,8 +19,9 @@ class Cue(IntEnum):
     MARKED = 5  # "[[4]]" or "rating: 4" inside a sentence
     HEADED = 6  # "Rating: 4" as a sentence, or a JSON field
     FINAL = 7  # "Overall score: 4"
-    BRACKETED = 8  # "Rating: [[4]]", or "[[4]]" as the last word
-    SHOWN = 9  # in the form that the prompt shows
+    BRACKETED = 8  # "[[4]]" as the last word, or anywhere if the prompt shows such brackets
+    RATED = 9  # "Rating: [[4]]"
+    SHOWN = 10  # in the form that the prompt shows
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -39,7 +40,7 @@ _GOOD = (
 )
 _VERY = r"(?:(?:\w+ly|much|far|very|quite|rather|somewhat|more|overall|also|still|indeed|therefore|thus|the|an?) ){0,3}"
 
-_DECORATION = re.compile(r"[*_`\"“”#$\r]|(?<!\w)['‘]|['’](?!\w)|\\text(?:bf)?\{")
+_DECORATION = re.compile(r"[*_`\"“”#$\r]|(?<!\w)['‘]|['’](?!\w)|\\text(?:bf)?\{|\\(?=[\[\]])")
 _SCALE_NOTE = _words(r" ?[(\[](?:\d+ ?(?:[-–]|to) ?\d+|out of \d+|\w+ ?(?:/| or ) ?\w+)[)\]](?= ?[:=])")
 _NAMING = _words(rf"\b{_NOUN} ?\(?$")
 _SENTENCE = re.compile(r"[.!?。] |\n")
@@ -67,6 +68,7 @@ _NOT_A_SCORE = _words(
 _PRONOUN = _words(r"\b(?:this|that|the|which|an? \w+) one$")
 
 _BRACKET = _words(rf"(?:\[\[|\[{KEY}\]:?|<{KEY}>\s*|\\boxed\{{) ?$")
+_SUM = _words(r"\b(?:total|final)\W*$")  # may be part of the judge's arithmetic
 _TAG = re.compile(r"<(\w[\w -]{0,40})>\s*$")
 _COUNT = _words(r"(?<![a-z])(?:\w*[a-rt-z]s|count|num|number|n|length|confidence|id|index|step)(?![a-z])")
 _HEADING = _words(
@@ -156,7 +158,7 @@ def cue_of(spec: JudgeSpec, text: str, mention: Mention, as_shown: bool) -> Cue:
         return Cue.NONE
     marked = _marked(before, after, numeric)
     if as_shown and (marked or (marked is None and not is_reported(before) and not _DENIED.search(clause))):
-        return Cue.SHOWN
+        return max(marked or Cue.NONE, Cue.BRACKETED) if before.rstrip().endswith("[[") else Cue.SHOWN
     if marked is not None:
         return marked
     if is_reported(before) or sentence.endswith("anything but ") or _DENIED.search(_LOSES_TO.sub("", clause)):
@@ -183,7 +185,7 @@ def _is_listed(spec: JudgeSpec, sentence: str, after: str) -> bool:
 
 def _is_stated(spec: JudgeSpec, written: str, clause: str, after: str) -> bool:
     if is_numeric(spec):
-        if _SETS_APART.fullmatch(clause) and _STANDS.match(after):
+        if _SETS_APART.fullmatch(clause) and "…" not in clause and _STANDS.match(after):
             return True
         out_of = re.search(r"/|out of", written) or re.match(r"[ -]stars?\b", after)
         return bool(out_of or _GIVES.search(clause)) and not _GOES_ON.match(after)
@@ -211,7 +213,9 @@ def _marked(before: str, after: str, numeric: bool) -> Cue | None:
         return Cue.NONE
     doubled = bracket and bracket[0].startswith("[[") and after.lstrip().startswith("]]")
     if doubled and (heading or not (re.search(r"\w", after) or _DENIED.search(_CLAUSE.split(sentence)[-1]))):
-        return Cue.BRACKETED
+        return Cue.RATED if heading else Cue.BRACKETED
+    if not (heading or _BRACKET.search(before)) or (numeric and _SUM.search(before)):
+        return Cue.MARKED
     if _FINAL.search(before) and not (numeric and "answer" in mark[0].casefold()):  # that may be the judged answer's
         return Cue.FINAL
     return Cue.HEADED if _OWN_HEADING.fullmatch(sentence) or (bracket and heading) else Cue.MARKED

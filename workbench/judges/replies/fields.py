@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -30,7 +31,7 @@ def documents(text: str) -> Iterator[Document]:
             position = opening.end()
         else:
             if content.keys() == {"name", "arguments"} and isinstance(content["arguments"], dict):  # a tool call
-                start = _member(text, opening.start(), "arguments")
+                start = _members(text, opening.start())["arguments"]
                 yield Document(start, decoder.raw_decode(text, start)[1], content["arguments"])
             else:
                 yield Document(opening.start(), position, content)
@@ -42,10 +43,10 @@ def field(text: str, document: Document, path: list[str]) -> tuple[Any, int] | N
     position = document.start
     for step in path:
         if isinstance(value, dict) and step in value:
-            position = _member(text, position, step)
+            position = _members(text, position)[step]
             value = value[step]
         elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
-            position = _member(text, position, int(step))
+            position = _members(text, position)[int(step)]
             value = value[int(step)]
         else:
             return None
@@ -54,10 +55,12 @@ def field(text: str, document: Document, path: list[str]) -> tuple[Any, int] | N
     return value, position + isinstance(value, str)
 
 
-def _member(text: str, position: int, wanted: str | int) -> int:
-    """Where a member of the valid object or list at `position` begins. Of repeated keys the last counts, as in json."""
+@lru_cache(maxsize=16)
+def _members(text: str, position: int) -> dict[str | int, int]:
+    """Where each member of the valid object or list at `position` begins. Of repeated keys the last counts."""
     decoder, gap = json.JSONDecoder(strict=False), re.compile(r"[\s,:]*")
-    keyed, found, place = text[position] == "{", position, 0
+    keyed = text[position] == "{"
+    found: dict[str | int, int] = {}
 
     def skip(start: int) -> int:
         skipped = gap.match(text, start)
@@ -65,9 +68,7 @@ def _member(text: str, position: int, wanted: str | int) -> int:
 
     position = skip(position + 1)
     while text[position] not in "]}":
-        key, position = decoder.raw_decode(text, position) if keyed else (place, position)
-        position = skip(position)
-        if key == wanted:
-            found = position
-        position, place = skip(decoder.raw_decode(text, position)[1]), place + 1
+        key, position = decoder.raw_decode(text, position) if keyed else (len(found), position)
+        found[key] = position = skip(position)
+        position = skip(decoder.raw_decode(text, position)[1])
     return found

@@ -22,7 +22,7 @@ _SCORE = re.compile(
     re.IGNORECASE,
 )
 _OFFERS_TIE = re.compile(r"\b(?:tie|tied|draw)\b|\[\[C\]\]|A=B", re.IGNORECASE)
-_TIE = r"(?<=\[\[)C(?=\]\])|A ?= ?B|tie|draw"
+_TIE = r"(?<=\[\[)C(?=\]\])|A ?[=≈] ?B|B ?[=≈] ?A|tie|draw"
 
 
 class Mention(Struct, frozen=True):
@@ -98,7 +98,7 @@ def _label_pattern(labels: tuple[str, ...], pairwise: bool) -> re.Pattern[str]:
         words = r"[\s_-]{1,3}".join(map(re.escape, re.split(r"(?<=\w)[\s_-]+(?=\w)", label)))
         words = re.sub(r"(?<=\w)(>+|=)(?=\w)", r" ?\1 ?", words)
         choices.append(f"(?P<label{place}>(?-i:{words}))" if case_matters(labels) else f"(?P<label{place}>{words})")
-    ranking = r"(?: ?>>? ?[AB])?" if sides else ""
+    ranking = r"(?: ?>>? ?[AB])?(?!<<?[AB]\b)(?<![AB]<[AB])(?<![AB]<<[AB])" if sides else ""
     return re.compile(
         rf"(?<![^\W_])(?<!\w[-'’])(?<!\d\.)(?:{'|'.join(choices)}){ranking}(?![^\W_]|[-'’](?!s )\w|\.\d)", re.IGNORECASE
     )
@@ -112,7 +112,7 @@ def _labels(spec: JudgeSpec, text: str) -> Iterator[Mention]:
             label = spec.labels[int(str(found.lastgroup).removeprefix("label"))]
             if not (found[0] in ("a", "i") and re.match(r" [\w\"'*]", text[found.end() : found.end() + 2])):
                 yield Mention(*found.span(), label=label, value=values.get(label))
-        elif offers_tie or "=" in found[0]:
+        elif offers_tie or re.search("[=≈]", found[0]):
             yield Mention(*found.span(), value=0.5)
         else:
             yield Mention(*found.span(), fault="the reply calls a tie, which the prompt does not offer")

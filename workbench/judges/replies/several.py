@@ -1,6 +1,7 @@
 """Finds the criteria of a reply that grades several: in JSON, under their names in text, or by a pattern's groups."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
@@ -28,7 +29,8 @@ def criteria_in(spec: JudgeSpec, reply: str) -> dict[str, Mention]:
             in_json(spec, reply, first, tuple(spec.verdict_field.split(".")) if spec.criteria else ()) if first else {}
         )
     text = asides.without_thinking(reply)
-    own = [in_json(spec, text, one) for one in fields.documents(text) if not is_reported(text[: one.start])]
+    documents = [one for one in fields.documents(text) if not is_reported(text[: one.start])]
+    own = [in_json(spec, text, one) for one in documents] + list(filter(None, [in_entries(spec, text, documents)]))
     wanted = [found for found in own if any(matching(name, list(found)) for name in spec.criteria)]
     return wanted[-1] if wanted else _in_text(spec, text) or (own[-1] if own else {})
 
@@ -46,6 +48,16 @@ def in_json(spec: JudgeSpec, text: str, document: fields.Document, under: Path =
         if (mention.end and _NAME.fullmatch(name)) or matching(name, list(spec.criteria)):
             found[name] = mention
     return found
+
+
+def in_entries(spec: JudgeSpec, text: str, documents: Sequence[fields.Document]) -> dict[str, Mention]:
+    """Returns the criteria of a reply that has an object for each, such as {"name": "tone", "score": 3}."""
+    found = {}
+    for document in documents:
+        name = next((document.content[key] for key in _NAMING_KEYS if key in document.content), None)
+        if isinstance(name, str) and _NAME.fullmatch(name) and len(own := in_json(spec, text, document)) == 1:
+            (found[name],) = own.values()
+    return found if len(found) > 1 else {}
 
 
 def _named(path: Path, values: dict[Path, Any]) -> Path:

@@ -10,15 +10,20 @@ from workbench.judges.replies import asides, fields
 from workbench.judges.replies.cues import FINAL, KEY, Cue, cue_of, ends_statement, is_count, is_reported, surroundings
 from workbench.judges.replies.formats import format_of
 from workbench.judges.replies.mentions import Mention, as_text, bare, mentions, nothing, placed
-from workbench.judges.replies.several import in_json
+from workbench.judges.replies.several import in_entries, in_json
 from workbench.judges.scales import instructions, is_numeric
 
 Cued = list[tuple[Cue, Mention]]
 
 _MOST_MENTIONS = 500  # weighed at each end of a reply; only a model caught in a loop writes more
 _KEY = re.compile(rf"(?:({FINAL})[ _-]?)?(?:{KEY}(?:[ _-]?(?:response|answer))?)?", re.IGNORECASE)
-_QUALITY = re.compile(rf"{'|'.join(CRITERIA)}|accuracy|clarity|faithfulness|\w+_(?:score|rating|grade)")
-_OWN_VOICE = re.compile(r"\b(?:my|verdict|rating|I rate|score|grade|therefore|thus|so|overall|format)\b|^\W*$", re.I)
+_QUALITY = re.compile(
+    rf"{'|'.join(CRITERIA)}|accuracy|clarity|faithfulness|\w+_(?:score|rating|grade)"
+    r"|(?:is_)?(?:pass(?:ed)?|correct|accurate|relevant|helpful|faithful|valid)"
+)
+_WORKING = re.compile(r"\b(?:total|answer|result|output)(?: is)?\W*$", re.IGNORECASE)
+_NO_CRITERION = re.compile(r"reason(?:ing)?|explanation|feedback|analysis|justification|note", re.IGNORECASE)
+_OWN_VOICE = re.compile(r"\b(?:my|verdict|rat(?:e|ing)|score|grade|give|earns|therefore|thus|so|overall)\b|^\W*$", re.I)
 _SUMMING_UP = re.compile(rf"{FINAL}|verdict|conclusion|summary|revised|correction", re.IGNORECASE)
 
 
@@ -31,7 +36,10 @@ def by_wording(spec: JudgeSpec, reply: str, cut_off: bool) -> Mention:
     text = asides.without_code(text, is_reported)
     cued: Cued = []
     numbers: list[str] = []
-    for document in list(fields.documents(text)):
+    documents = list(fields.documents(text))
+    if spec.mode == "absolute" and (entries := in_entries(spec, text, documents)):
+        return nothing(f"the reply's JSON has no one score. {offer(list(entries))}")
+    for document in documents:
         if not is_reported(text[: document.start]):
             cued += _in_document(spec, text, document)
             numbers = [name for name, found in in_json(spec, text, document).items() if not found.fault] or numbers
@@ -55,6 +63,8 @@ def _in_document(spec: JudgeSpec, text: str, document: fields.Document) -> Itera
     """Fields with a verdict's name, at the top or one level down; failing those, one that can only be a verdict."""
     paths = [[key] for key in document.content]
     paths += [[key, inner] for key, value in document.content.items() if isinstance(value, dict) for inner in value]
+    if any(isinstance(value, list) and folded(name) in ("score", "rating") for name, value in document.content.items()):
+        return
     entries = [(path, entry) for path in paths[:50] if (entry := fields.field(text, document, path))]
     others = []
     for path, (value, position) in entries:
@@ -62,7 +72,11 @@ def _in_document(spec: JudgeSpec, text: str, document: fields.Document) -> Itera
         if key and (found := bare(spec, written) or _weighed(spec, written, [], False)).end:
             final = key[1] or re.match(FINAL, path[0], re.IGNORECASE)
             yield Cue.FINAL if final else Cue.HEADED if len(path) == 1 else Cue.MARKED, placed(found, position)
-        elif key and re.fullmatch(r"(?:\w+_)?(?:score|rating|grade)", folded(path[-1])):
+        elif (
+            key
+            and re.fullmatch(r"(?:\w+_)?(?:score|rating|grade|verdict)", folded(path[-1]))
+            and (value is None or "verdict" not in path[-1])
+        ):
             yield Cue.MARKED, Mention(position, position + 1, fault=f"the reply's {path[-1]} is not a verdict")
         elif (alone := bare(spec, written)) and not alone.fault and folded(path[-1]) not in ("confidence", "id"):
             others.append((folded(path[-1]), placed(alone, position)))
@@ -78,20 +92,21 @@ def _weighed(spec: JudgeSpec, text: str, in_documents: Cued, cut_off: bool) -> M
     if closing := asides.closing_quotation(
         text
     ):  # a prompt shows its format in quotation marks, and a model copies them
-        lead = re.split(r"\w[.!?] |\n", text[: closing.start()].rstrip(" ")[-200:])[-1]
+        lead = re.split(r"\w[.!?] |\n", text[: closing.start()][-200:])[-1]
         if _OWN_VOICE.search(lead) and not is_reported(lead.replace(":", " ")):
             unquoted, with_it = _cued(spec, text, closing.start())
             elsewhere = _firmest(cued + in_documents)
             if elsewhere < Cue.MARKED or elsewhere < Cue.BRACKETED <= _firmest(with_it):
                 own, cued = unquoted, with_it
-    cued += in_documents
+    cued = _with_last_word(own, cued) + in_documents
     firmest = _firmest(cued)
     if firmest == Cue.NONE:
         return nothing(f"the reply gives no {'score' if is_numeric(spec) else 'verdict'}")
     rivals = sorted((mention for cue, mention in cued if cue == firmest), key=lambda mention: mention.start)
-    best = rivals[-1:] if firmest >= Cue.HEADED and not _under_several_titles(own, rivals) else rivals
+    revisable = firmest >= Cue.HEADED and firmest != Cue.BRACKETED
+    best = rivals[-1:] if revisable and not _under_several_titles(own, rivals) else rivals
     indent = len(own) - len(own.lstrip())
-    if firmest == Cue.HEADED or (firmest == Cue.SHOWN and "[[" not in own):
+    if firmest in (Cue.HEADED, Cue.SHOWN):
         # A small model may answer, then invent and grade a further example.
         best = best + [mention for cue, mention in cued if cue == Cue.ALONE and mention.start == indent]
     if len({mention.meaning for mention in best}) > 1:
@@ -99,6 +114,15 @@ def _weighed(spec: JudgeSpec, text: str, in_documents: Cued, cut_off: bool) -> M
     if cut_off and not _opens_with(own.strip(), placed(best[0], -indent), firmest):
         return nothing("the reply does not open with its verdict")
     return best[0]
+
+
+def _with_last_word(text: str, cued: Cued) -> Cued:
+    """A "Final rating: 9" gives way to a later "Rating: 2", unless that stands in a section of its own."""
+    final = max((mention.end for cue, mention in cued if cue == Cue.FINAL), default=len(text))
+    later = min((mention.start for cue, mention in cued if cue == Cue.HEADED and mention.start > final), default=None)
+    if later is None or re.search(r"^ *(?:#+ |\*\*[\w ]+[*: ]*\n|[A-Z][\w ]*: *\n)", text[final:later], re.MULTILINE):
+        return cued
+    return [(Cue.HEADED if cue == Cue.FINAL else cue, mention) for cue, mention in cued]
 
 
 def _firmest(cued: Cued) -> Cue:
@@ -112,7 +136,8 @@ def _cued(spec: JudgeSpec, text: str, quoted_until: int) -> tuple[str, Cued]:
     indent, text = len(own) - len(own.lstrip()), own.strip()
     found = list(mentions(spec, text))
     del found[_MOST_MENTIONS:-_MOST_MENTIONS]
-    shown = format_of(spec)
+    if (shown := format_of(spec)) and is_numeric(spec):  # any other number under such a name is the judged answer's
+        found = [one for one in found if shown.fits(text, one) or not _WORKING.search(surroundings(text, one)[0])]
     return own, [(cue_of(spec, text, one, bool(shown and shown.fits(text, one))), placed(one, indent)) for one in found]
 
 
@@ -126,7 +151,11 @@ def _under_several_titles(text: str, rivals: Sequence[Mention]) -> bool:
     """Whether the last two verdicts each close a section of their own, as those on two criteria do."""
     if len(rivals) < 2:
         return False
-    titles = [title for title in asides.titles(text[: rivals[-1].start]) if not _KEY.fullmatch(title[1])]
+    titles = [
+        title
+        for title in asides.titles(text[: rivals[-1].start])
+        if not (_KEY.fullmatch(title[1]) or _NO_CRITERION.fullmatch(title[1]))
+    ]
     earlier = [name for start, name in titles if start < rivals[-2].start]
     later = [name for start, name in titles if start > rivals[-2].start]
     return bool(earlier and later and later != earlier[-len(later) :]) and not _SUMMING_UP.search(" ".join(later))
