@@ -84,7 +84,7 @@ class GenerativeJudge(LocalJudge):
     def _with_fractions(self, prompts: Sequence[Prompt], verdicts: list[Verdict]) -> list[Verdict]:
         """Takes a score that the model writes as a fraction as written. The labels' probabilities would make 0.7 a 0.
 
-        Looking takes a second pass. Unless the prompt invites fractions, it ends if the first few replies have none.
+        Looking takes a second pass. Unless the prompt invites fractions, it ends if the first batch has none.
         """
         if not self._unchecked:
             return verdicts
@@ -98,6 +98,8 @@ class GenerativeJudge(LocalJudge):
                     self._unchecked = math.inf
                     read = read_reply(replace(self.spec, verdict_pattern=None, verdict_field=None), fraction[0])
                     verdicts[place] = replace(read, reply=written.reply, written=None, tokens_out=written.tokens_out)
+        if self._unchecked < math.inf:
+            self._unchecked = 0
         return verdicts
 
     def _generate(self, prompts: Sequence[Prompt], most: int | None = None, **decoding: Any) -> list[Verdict]:
