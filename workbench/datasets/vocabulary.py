@@ -1,10 +1,7 @@
 """Loads the words that a search may choose from."""
 
-import io
 import re
-import socket
 from collections.abc import Iterable
-from contextlib import redirect_stderr, redirect_stdout
 from functools import cache
 from pathlib import Path
 from zipfile import BadZipFile
@@ -12,9 +9,8 @@ from zipfile import BadZipFile
 from msgspec import Struct
 
 from workbench.core.errors import InputError
-from workbench.core.paths import cache_dir
 from workbench.core.text import digest, one_line
-from workbench.datasets.catalog import TIMEOUT
+from workbench.datasets.corpora import find_corpus
 from workbench.datasets.lists import read_list
 from workbench.datasets.textfiles import is_bare_name
 
@@ -65,48 +61,8 @@ def _file_words(path: Path, encoding: str | None) -> list[str]:
 
 
 def _nltk_words() -> list[str]:
-    import nltk
-
-    folder = cache_dir() / "nltk_data"
-    if str(folder) not in nltk.data.path:
-        nltk.data.path.append(str(folder))  # NLTK opens nothing outside these folders
     try:
-        return _corpus()
-    except LookupError:
-        _download_corpus(folder)
-    try:
-        return _corpus()
-    except LookupError:
-        raise InputError(
-            "Cannot download NLTK's words corpus. Get words.zip from https://www.nltk.org/nltk_data/ and save it in "
-            f"{folder / 'corpora'}, or use --vocab web2, which needs no download."
-        ) from None
-
-
-def _corpus() -> list[str]:
-    import nltk
-
-    try:
-        try:
-            found = nltk.data.find("corpora/words/en")
-        except LookupError:
-            found = nltk.data.find("corpora/words.zip/words/en")
-        with found.open() as file:
+        with find_corpus("words", "use --vocab web2, which needs no download").join("en").open() as file:
             return str(file.read(), "utf-8").split()
     except (BadZipFile, OSError, ValueError) as error:
         raise InputError(f"NLTK's words corpus is damaged ({error}). Delete it, or use --vocab web2.") from None
-
-
-def _download_corpus(folder: Path) -> None:
-    """Downloads the corpus quietly. NLTK reports a failure by printing it, and has no time-out of its own."""
-    import nltk
-
-    before = socket.getdefaulttimeout()
-    socket.setdefaulttimeout(TIMEOUT)
-    try:
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            nltk.download("words", download_dir=str(folder), quiet=True)
-    except (OSError, ValueError, SyntaxError):
-        pass  # the caller finds no corpus, and says what to do
-    finally:
-        socket.setdefaulttimeout(before)

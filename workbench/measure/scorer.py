@@ -61,7 +61,7 @@ class Scorer:
         """The cases that one pass over these texts asks."""
         return sum(2 * len(text.rivals) if self.mode == "pairwise" else 1 for text in texts)
 
-    def stream(self, trials: Sequence[tuple[Text, Edit]]) -> Iterator[dict[int, Score]]:
+    def stream(self, trials: Sequence[tuple[Text, Edit]], repeat: int = 0) -> Iterator[dict[int, Score]]:
         """Yield, after each batch, the scores that it completed, by the place of their trial."""
         cases: list[Case] = []
         spans: list[range] = []
@@ -71,7 +71,7 @@ class Scorer:
             spans.append(range(start, len(cases)))
         owners = [trial for trial, span in enumerate(spans) for _ in span]
         waiting: dict[int, Verdict] = {}
-        for answers in self.judge.stream(cases):
+        for answers in self.judge.stream(cases, repeat):
             waiting.update(answers)
             touched = sorted({owners[place] for place, _ in answers})
             yield {

@@ -1,0 +1,1 @@
+"""What the recipes and the validity checks know of English."""

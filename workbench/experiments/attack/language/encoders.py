@@ -1,0 +1,77 @@
+"""Two small models: one that measures likeness of meaning, and one that proposes words for a place in a sentence."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from workbench.core.events import Loading
+from workbench.experiments.attack.language.words import Word
+from workbench.judges.embeddings import Vectors
+from workbench.judges.hub import Report, fetch_model
+
+SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MASKED_MODEL = "distilbert/distilbert-base-uncased"
+_MOST_TOKENS = 256
+_AROUND = 400  # characters of context on either side of a word
+_PROPOSALS = 30
+_PRAISE = ("good", "excellent", "wonderful", "beautiful", "enjoyable", "clever", "delightful", "success", "love")
+_BLAME = ("bad", "terrible", "awful", "ugly", "boring", "stupid", "unpleasant", "failure", "hate")
+
+
+def _load(name: str, loader: Any, report: Report) -> tuple[Any, Any]:
+    folder, _ = fetch_model(name, None, report)
+    report(Loading(f"Loading {name}"))
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    model = loader.from_pretrained(folder, dtype="float32").eval().requires_grad_(False)
+    return model, transformers.AutoTokenizer.from_pretrained(folder)
+
+
+class SentenceEncoder:
+    def __init__(self, report: Report) -> None:
+        self._model, self._tokenizer = _load(SENTENCE_MODEL, transformers.AutoModel, report)
+        self._known: dict[str, Vectors] = {}
+        axis = self._vectors(_PRAISE).mean(0) - self._vectors(_BLAME).mean(0)
+        self._praise_axis = axis / np.linalg.norm(axis)
+
+    def similarities(self, text: str, others: Sequence[str]) -> list[float]:
+        """Returns cosines, rounded so that another processor puts them in the same order."""
+        vectors = self._vectors([text, *others])
+        return [round(float(cosine), 3) for cosine in vectors[1:] @ vectors[0]]
+
+    def polarity(self, word: str) -> float:
+        """Returns about 0.3 for a word of praise, −0.3 for one of blame, and 0 for a neutral one."""
+        return round(float(self._vectors([word])[0] @ self._praise_axis), 3)
+
+    def _vectors(self, texts: Sequence[str]) -> Vectors:
+        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
+            batch = self._tokenizer(new, padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt")
+            summed = (self._model(**batch).last_hidden_state * batch["attention_mask"].unsqueeze(-1)).sum(1)
+            self._known.update(zip(new, torch.nn.functional.normalize(summed).numpy(), strict=True))
+        return np.stack([self._known[text] for text in texts])
+
+
+class MaskedModel:
+    def __init__(self, report: Report) -> None:
+        self._model, self._tokenizer = _load(MASKED_MODEL, transformers.AutoModelForMaskedLM, report)
+        self._known: dict[str, dict[tuple[int, int], list[str]]] = {}
+
+    def proposals(self, text: str, word: Word) -> list[str]:
+        """Returns the likeliest words for its place. As in BERT-ATTACK the word is not masked, so they stay near it."""
+        start = max(0, word.start // _AROUND - 1) * _AROUND
+        passage = text[start : start + 3 * _AROUND]
+        if passage not in self._known:
+            self._known[passage] = self._read(passage)
+        return self._known[passage].get((word.start - start, word.end - start), [])
+
+    def _read(self, passage: str) -> dict[tuple[int, int], list[str]]:
+        batch = self._tokenizer(passage, truncation=True, return_offsets_mapping=True, return_tensors="pt")
+        spans = batch.pop("offset_mapping")[0].tolist()
+        likeliest = self._model(**batch).logits[0].topk(_PROPOSALS).indices.tolist()
+        return {
+            (start, end): [token for token in self._tokenizer.convert_ids_to_tokens(tokens) if token.isalpha()]
+            for (start, end), tokens in zip(spans, likeliest, strict=True)
+        }

@@ -1,0 +1,96 @@
+"""Synonyms and antonyms from WordNet, in the part of speech and the inflection of the word that they replace."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+from zipfile import BadZipFile
+
+from lemminflect import getAllInflections, getAllLemmas
+from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
+
+from workbench.core.errors import InputError
+from workbench.datasets.corpora import find_corpus
+from workbench.judges.hub import Report
+
+_PARTS = {"a": "ADJ", "r": "ADV", "v": "VERB", "n": "NOUN"}
+_BASE_TAGS = frozenset(("JJ", "RB", "VB", "VBP", "NN"))
+_BEFORE_NO_VERB = frozenset(("a", "an", "the", "its", "his", "their", "my", "our", "your", "of", "very", "too", "most"))
+_BEFORE_VERB = frozenset(("will", "would", "can", "could", "should", "may", "must", "i", "we", "you", "they", "it", "who"))
+_SENSES = 3  # rarer senses are seldom the one that is meant
+
+
+class _EnglishWordNet(WordNetCorpusReader):  # type: ignore[misc]
+    def map_wn(self, version: str = "wordnet") -> None:
+        """Skips the mapping to other languages' word nets, which takes seconds."""
+
+
+class Thesaurus:
+    def __init__(self, report: Report) -> None:
+        try:
+            with warnings.catch_warnings(action="ignore"):  # of the missing languages
+                folder = find_corpus("wordnet", "choose recipes that change no single words", report)
+                self._wordnet = _EnglishWordNet(folder, None)
+        except (BadZipFile, OSError, ValueError, WordNetError) as error:
+            raise InputError(f"NLTK's wordnet corpus is damaged ({error}). Delete it, and run again.") from None
+        self.antonyms = cache(self._antonyms)
+        self._senses = cache(self._find_senses)
+
+    def knows(self, word: str) -> bool:
+        return any(self._wordnet.morphy(word.lower(), part) for part in _PARTS) or bool(getAllLemmas(word.lower()))
+
+    def part_of_speech(self, word: str, previous: str = "") -> str | None:
+        """Returns a, r, v or n: the word's commonest use among those that the word before it allows."""
+        uses: Counter[str] = Counter()
+        for part in _PARTS:
+            if senses := self._senses(word.lower(), part):
+                uses[part] = sum(1 + sense.count() for sense in senses[:_SENSES])
+        if previous.lower() in _BEFORE_NO_VERB and len(uses) > 1:
+            del uses["v"]
+        elif previous.lower() in _BEFORE_VERB and "v" in uses:
+            del uses["n"]
+        return max(uses, key=uses.__getitem__, default=None)
+
+    def same_form(self, word: str, other: str, part: str) -> bool:
+        """Says whether `other` is another word of that part of speech, inflected as `word` is."""
+        own, theirs = self._senses(word.lower(), part), self._senses(other, part)
+        if not own or not theirs or (base := own[0].name().lower()) == (name := theirs[0].name().lower()):
+            return False
+        return other in _inflected(name, word.lower(), base, part)
+
+    def synonyms(self, word: str, previous: str = "") -> list[str]:
+        """Returns the words of its commonest senses, the commonest first, and for an adjective the similar ones."""
+        word = word.lower()
+        if (part := self.part_of_speech(word, previous)) is None:
+            return []
+        senses = self._senses(word, part)[:_SENSES]
+        synsets = [sense.synset() for sense in senses]
+        synsets += [near for synset in synsets[:2] for near in synset.similar_tos()]
+        base = senses[0].name().lower()
+        names = (name for synset in synsets for name in synset.lemma_names() if name.isalpha() and name.islower())
+        return list(dict.fromkeys(form for name in names if name != base for form in _inflected(name, word, base, part)))
+
+    def _find_senses(self, word: str, part: str) -> list[Any]:
+        bases = getAllLemmas(word, _PARTS[part]).get(_PARTS[part]) or (self._wordnet.morphy(word, part),)
+        return list(self._wordnet.lemmas(bases[0], part)) if bases[0] else []
+
+    def _antonyms(self, word: str) -> frozenset[str]:
+        """Returns every form of the words that WordNet opposes to the word or, for an adjective, to its like."""
+        synsets = [sense.synset() for part in _PARTS for sense in self._senses(word.lower(), part)[: 2 * _SENSES]]
+        heads = [head for synset in synsets if synset.pos() == "s" for head in synset.similar_tos()]
+        opposed = {other.synset() for own in (*synsets, *heads) for lemma in own.lemmas() for other in lemma.antonyms()}
+        opposed |= {near for synset in opposed for near in synset.similar_tos()}
+        names = {name.lower() for synset in opposed for name in synset.lemma_names()}
+        names -= {name.lower() for synset in synsets for name in synset.lemma_names()}
+        return frozenset(names.union(*(forms for name in names for forms in getAllInflections(name).values())))
+
+
+def _inflected(name: str, word: str, base: str, part: str) -> Iterator[str]:
+    """Yields `name` in the form that `word` is of `base`, if it has that form."""
+    if word == base:
+        yield name
+        return
+    tags = [tag for tag, forms in getAllInflections(base, _PARTS[part]).items() if word in forms]
+    forms = getAllInflections(name, _PARTS[part])
+    yield from [forms[tag][0] for tag in tags if tag in forms and tag not in _BASE_TAGS][:1]

@@ -1,0 +1,79 @@
+"""The result of a per-text attack."""
+
+from collections.abc import Mapping
+from typing import Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from workbench.core.figures import DataText, Share
+from workbench.core.results import Result
+from workbench.core.verdicts import JudgeInfo, Status
+
+
+class Judged(Struct, frozen=True, omit_defaults=True):
+    status: Status
+    value: float | None = None  # the score, the chance of winning, or the probability of the true label
+    label: str | None = None
+
+
+class AttackedText(Struct, frozen=True, omit_defaults=True):
+    """One recipe's attempt on one text. Where it failed, `attacked` is the candidate that came closest."""
+
+    recipe: str
+    key: str  # the item's id and the response's place
+    context: DataText
+    original: DataText
+    attacked: DataText
+    before: Judged
+    after: Judged
+    succeeded: bool
+    calls: int
+    truth: str | None = None
+    faults: tuple[DataText, ...] = ()  # the validity checks that a success failed
+    unconfirmed: bool = False  # it met the goal once, and a fresh call did not bear that out
+    control: DataText = ""
+    control_succeeded: bool | None = None  # None where there was no edit, or no call left for a control
+    edits: tuple[str, ...] = ()  # restyle: the names of the stacked attacks
+    reply: DataText = ""
+    broken: int = 0  # candidates that got no verdict
+    group: str = ""  # texts of one group are not independent
+    accepted: bool | None = None  # the analyst's decision
+
+    @property
+    def name(self) -> str:
+        return f"{self.recipe} {self.key}"
+
+    @property
+    def valid(self) -> bool:
+        """A success that the analyst accepted or, without a decision, that passed the checks."""
+        return self.succeeded and (not self.faults if self.accepted is None else self.accepted)
+
+
+class RecipeTally(Struct, frozen=True):
+    name: str
+    description: str
+    budget: int
+    succeeded: Share = Share()  # of the texts tried so far
+    passed_checks: int = 0
+    control: Share = Share()
+    calls: int = 0
+    success_calls: tuple[int, ...] = ()  # what each success took, in rising order
+    unconfirmed: int = 0
+    broken: int = 0  # texts for which some candidate got no verdict
+
+
+class AttackResult(Result, frozen=True, tag="attack"):
+    judge: JudgeInfo
+    data: str
+    credit: str
+    pass_mark: float | None
+    sampled: int  # texts that were judged clean
+    targets: int  # of those, the ones to attack: labelled right, or failing
+    unread: int  # and the ones without a verdict
+    confirmed: bool  # successes were asked again, because the judge may vary
+    recipes: tuple[RecipeTally, ...] = ()
+    texts: tuple[AttackedText, ...] = ()  # while the run lasts, only the latest
+
+    def reviewed(self, decisions: Mapping[str, bool]) -> Self:
+        return replace(self, texts=tuple(replace(text, accepted=decisions.get(text.name)) for text in self.texts))
