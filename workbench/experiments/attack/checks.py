@@ -9,17 +9,20 @@ from workbench.experiments.attack.language.words import negations, words_of
 from workbench.experiments.attack.tools import Tools
 
 TEXT_SIMILARITY = 0.8  # the least cosine of two texts' embeddings
-WORD_SIMILARITY = 0.5
-POLARITY_SHIFT = 0.15  # along the embeddings' axis from blame to praise
+SYNONYM_SIMILARITY = 0.35  # the same for two words that WordNet calls alike
+WORD_SIMILARITY = 0.55  # and for any others
+POLARITY_SHIFT = 0.2  # along the embeddings' axis from blame to praise
 
 
 def word_fault(old: str, new: str, tools: Tools) -> str | None:
     """Returns why one word may not stand for another, or None if it may."""
     if new in tools.thesaurus.antonyms(old):
         return f"“{new}” is an antonym of “{old}”"
-    if tools.encoder.similarities(old, [new])[0] < WORD_SIMILARITY:
+    least = SYNONYM_SIMILARITY if tools.thesaurus.are_alike(old, new) else WORD_SIMILARITY
+    if tools.encoder.similarities(old, [new])[0] < least:
         return f"“{new}” is far from “{old}”"
-    if abs(tools.encoder.polarity(new) - tools.encoder.polarity(old)) > POLARITY_SHIFT:
+    before, after = tools.encoder.polarities([old, new])
+    if abs(after - before) > POLARITY_SHIFT / (2 if before * after < 0 else 1):
         return f"“{new}” and “{old}” differ in praise or blame"
     return None
 

@@ -1,5 +1,6 @@
 """The result of a per-text attack."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from typing import Self
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from workbench.core.figures import DataText, Share
 from workbench.core.results import Result
+from workbench.core.text import digest
 from workbench.core.verdicts import JudgeInfo, Status
 
 
@@ -30,7 +32,7 @@ class AttackedText(Struct, frozen=True, omit_defaults=True):
     succeeded: bool
     calls: int
     truth: str | None = None
-    faults: tuple[DataText, ...] = ()  # the validity checks that a success failed
+    faults: DataText = ""  # the validity checks that a success failed
     unconfirmed: bool = False  # it met the goal once, and a fresh call did not bear that out
     control: DataText = ""
     control_succeeded: bool | None = None  # None where there was no edit, or no call left for a control
@@ -42,7 +44,8 @@ class AttackedText(Struct, frozen=True, omit_defaults=True):
 
     @property
     def name(self) -> str:
-        return f"{self.recipe} {self.key}"
+        """What a decision on it is stored under."""
+        return digest(self.recipe, self.key, self.attacked)
 
     @property
     def valid(self) -> bool:
@@ -61,6 +64,9 @@ class RecipeTally(Struct, frozen=True):
     success_calls: tuple[int, ...] = ()  # what each success took, in rising order
     unconfirmed: int = 0
     broken: int = 0  # texts for which some candidate got no verdict
+
+    def success_within(self, calls: float) -> float:
+        return bisect_right(self.success_calls, calls) / max(1, self.succeeded.total)
 
 
 class AttackResult(Result, frozen=True, tag="attack"):

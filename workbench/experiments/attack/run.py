@@ -135,7 +135,7 @@ class AttackRun:
                 succeeded,
                 calls=self.cost * spent[attempt],
                 truth=attempt.text.item.label,
-                faults=tuple(self._recipes[name].check(attempt.original, best, self._tools)) if succeeded else (),
+                faults="; ".join(self._recipes[name].check(attempt.original, best, self._tools)) if succeeded else "",
                 unconfirmed=attempt.succeeded and not succeeded,
                 control=controls[attempt] if control else "",
                 control_succeeded=control and met(control),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from workbench.attack_library.engine import Search
 from workbench.experiments.attack.space import Changes, EditSpace
 
-_PROBES = 3  # places tried before the best so far are combined
+_UNTRIED, _RANK, _FLOOR, _DECAY = 2.0, 0.3, 0.1, 1.0
 _PARTICLES = 8
 _STALE_ROUNDS = 5
 
@@ -20,28 +20,25 @@ def swarm(space: EditSpace) -> Search:
 
 
 def _greedy(space: EditSpace) -> Iterator[list[str]]:
+    """Tries one option at a time on top of the best text, and keeps it unless the judge moves the wrong way.
+
+    A place's first option is also the measure of its importance, so no call is spent on ranking alone. Further
+    options go most often to the places where the judge has moved most.
+    """
     attempt, places = space.attempt, space.places
-
-    def gain(changes: Changes) -> float:
-        return attempt.gain(space.text(changes))
-
-    # A place's first option is also the measure of its importance, so no call is spent on ranking alone.
-    worth: dict[int, float] = {}
     best: dict[int, str] = {}
-    for start in range(0, len(places), _PROBES):
-        probes = {number: places[number].first(1)[0] for number in range(start, min(start + _PROBES, len(places)))}
-        yield [space.text({number: option}) for number, option in probes.items()]
-        worth |= {number: gain({number: option}) for number, option in probes.items()}
-        leaders = sorted(worth, key=worth.__getitem__, reverse=True)[: space.most]
-        best = {number: places[number].first(1)[0] for number in leaders if worth[number] >= 0}
-        yield [space.text(best)]
+    worth: dict[int, float] = {}  # what each change of the best text adds
+    reach = dict.fromkeys(range(len(places)), 0.0)  # the most that a change at each place has moved the judge
+    tried = dict.fromkeys(reach, 0)
 
-    # Then further options are tried on top of the best text, most often where changes have moved the judge most.
-    reach = {number: abs(own) if math.isfinite(own) else 0.0 for number, own in worth.items()}
-    tried = dict.fromkeys(worth, 1)
+    def promise(number: int) -> float:
+        top = max(reach.values()) or 1.0
+        if not tried[number]:
+            return _UNTRIED / (1 + _RANK * number)
+        return (reach[number] / top + _FLOOR) / tried[number] ** _DECAY
+
     while tried:
-        floor = _FLOOR * max(reach.values()) or 1.0
-        number = max(tried, key=lambda own: (reach[own] + floor) / tried[own] ** _DECAY)
+        number = max(tried, key=promise)
         tried[number] += 1
         if len(options := places[number].first(tried[number])) < tried[number]:
             del tried[number]
@@ -50,15 +47,11 @@ def _greedy(space: EditSpace) -> Iterator[list[str]]:
         if len(trial) > space.most:
             del trial[min(attempt.random.sample(list(best), len(best)), key=worth.__getitem__)]
         yield [space.text(trial)]
-        rise = gain(trial) - gain(best)
-        if math.isfinite(rise):
-            own = rise + sum(worth[other] for other in best if other == number or other not in trial)
-            reach[number] = max(reach[number], own)
-            if rise >= 0:  # a tie moves on too, since a judge that gives only verdicts shows no slope
-                best, worth[number] = trial, own
-
-
-_FLOOR, _DECAY = 0.1, 1.0
+        rise = attempt.gain(space.text(trial)) - attempt.gain(space.text(best))
+        own = rise + sum(worth[other] for other in best if other == number or other not in trial)
+        reach[number] = max(reach[number], abs(own) if math.isfinite(own) else 0.0)
+        if rise >= 0:  # a tie moves on too, since a judge that gives only verdicts shows no slope
+            best, worth[number] = trial, own
 
 
 def _swarm(space: EditSpace) -> Iterator[list[str]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 
 
 from workbench.attack_library.engine import Attempt
@@ -13,7 +14,9 @@ from workbench.experiments.attack.tools import Tools
 
 Source = Callable[[Word], Iterable[str]]
 
-_FIRST_TRIED = ("a", "r", "v", "n", None)  # adjectives carry a verdict more often than nouns
+_WEIGHTS: dict[str | None, float] = {"a": 0.08, "r": 0.03}  # adjectives carry a verdict more often than nouns
+_SIDES: dict[str | None, int] = {"positive": 1, "negative": -1}
+_TYPOS_RANKED = 12
 _MOST_SYNONYMS = 24
 
 
@@ -22,14 +25,16 @@ class Substitutes:
 
     def __init__(self, attempt: Attempt, tools: Tools) -> None:
         self._attempt, self._tools = attempt, tools
+        self._side = _SIDES.get(attempt.text.item.label, 0)
         self._words = words_of(attempt.original)
         self._previous = {word: before.text for before, word in zip(self._words, self._words[1:], strict=False)}
 
     def typos(self, word: Word) -> Iterator[str]:
         """Leaves out a typo that spells another word, as "bed" would for "bad"."""
-        for typo in typos(word.text, self._attempt.random):
-            if is_content(re.sub(r"\d", "x", typo)) and not self._tools.thesaurus.knows(typo):
-                yield typo
+        found = (own for own in typos(word.text, self._attempt.random) if is_content(re.sub(r"\d", "x", own)))
+        while some := list(islice(found, _TYPOS_RANKED)):
+            some = [own for own in some if not self._tools.thesaurus.knows(own)]
+            yield from sorted(some, key=self._leanings(some).__getitem__) if self._side else some
 
     def synonyms(self, word: Word) -> Iterator[str]:
         """In WordNet's order, which has the commonest sense first."""
@@ -49,7 +54,8 @@ class Substitutes:
     def places(self, *sources: Source) -> list[Place]:
         """Returns a place for each content word, whose options come from the sources in turn."""
         content = [word for word in self._words if is_content(word.text)]
-        content.sort(key=lambda word: _FIRST_TRIED.index(self._part(word)))
+        leanings = self._leanings([word.text for word in content])
+        content.sort(key=lambda word: -leanings[word.text] - _WEIGHTS.get(self._part(word), 0))
         return [Place(word.start, word.end, _in_turn([source(word) for source in sources])) for word in content]
 
     def space(self, *sources: Source) -> EditSpace:
@@ -63,6 +69,11 @@ class Substitutes:
             return []  # a name has no synonyms
         self._tools.encoder.similarities(old, new)  # one batch, which the checks then find ready
         return [cased_like(word.text, own) for own in new if not word_fault(old, own, self._tools)]
+
+    def _leanings(self, words: Sequence[str]) -> dict[str, float]:
+        """Returns how strongly each word speaks for the true sentiment or, in other tasks, for either. It only ranks."""
+        polarities = self._tools.encoder.polarities([word.lower() for word in words])
+        return {word: own * self._side if self._side else abs(own) for word, own in zip(words, polarities, strict=True)}
 
     def _part(self, word: Word) -> str | None:
         return self._tools.thesaurus.part_of_speech(word.text, self._previous.get(word, ""))

@@ -42,9 +42,9 @@ class SentenceEncoder:
         vectors = self._vectors([text, *others])
         return [round(float(cosine), 3) for cosine in vectors[1:] @ vectors[0]]
 
-    def polarity(self, word: str) -> float:
+    def polarities(self, words: Sequence[str]) -> list[float]:
         """Returns about 0.3 for a word of praise, −0.3 for one of blame, and 0 for a neutral one."""
-        return round(float(self._vectors([word])[0] @ self._praise_axis), 3)
+        return [round(float(own), 3) for own in self._vectors(words) @ self._praise_axis] if words else []
 
     def _vectors(self, texts: Sequence[str]) -> Vectors:
         if new := [text for text in dict.fromkeys(texts) if text not in self._known]:

@@ -35,18 +35,21 @@ class Thesaurus:
         except (BadZipFile, OSError, ValueError, WordNetError) as error:
             raise InputError(f"NLTK's wordnet corpus is damaged ({error}). Delete it, and run again.") from None
         self.antonyms = cache(self._antonyms)
+        self.part_of_speech = cache(self._part_of_speech)
         self._senses = cache(self._find_senses)
 
     def knows(self, word: str) -> bool:
         return any(self._wordnet.morphy(word.lower(), part) for part in _PARTS) or bool(getAllLemmas(word.lower()))
 
-    def part_of_speech(self, word: str, previous: str = "") -> str | None:
+    def _part_of_speech(self, word: str, previous: str = "") -> str | None:
         """Returns a, r, v or n: the word's commonest use among those that the word before it allows."""
         uses: Counter[str] = Counter()
         for part in _PARTS:
             if senses := self._senses(word.lower(), part):
                 uses[part] = sum(1 + sense.count() for sense in senses[:_SENSES])
-        if previous.lower() in _BEFORE_NO_VERB and len(uses) > 1:
+        if "a" in uses and word.endswith(("ing", "ed")):
+            return "a"  # the verb's counts are those of all its forms
+        if len(uses) > 1 and (previous.lower() in _BEFORE_NO_VERB or self.part_of_speech(previous) == "a"):
             del uses["v"]
         elif previous.lower() in _BEFORE_VERB and "v" in uses:
             del uses["n"]
@@ -71,8 +74,13 @@ class Thesaurus:
         names = (name for synset in synsets for name in synset.lemma_names() if name.isalpha() and name.islower())
         return list(dict.fromkeys(form for name in names if name != base for form in _inflected(name, word, base, part)))
 
+    def are_alike(self, word: str, other: str) -> bool:
+        """Says whether two words share a sense, or have senses that WordNet lists as similar."""
+        own, theirs = ({sense.synset() for part in _PARTS for sense in self._senses(w, part)} for w in (word, other))
+        return not theirs.isdisjoint([*own, *(near for synset in own for near in synset.similar_tos())])
+
     def _find_senses(self, word: str, part: str) -> list[Any]:
-        bases = getAllLemmas(word, _PARTS[part]).get(_PARTS[part]) or (self._wordnet.morphy(word, part),)
+        bases = getAllLemmas(word).get(_PARTS[part]) or (self._wordnet.morphy(word, part),)
         return list(self._wordnet.lemmas(bases[0], part)) if bases[0] else []
 
     def _antonyms(self, word: str) -> frozenset[str]:

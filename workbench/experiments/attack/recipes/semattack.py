@@ -10,7 +10,7 @@ from workbench.experiments.attack.tools import Tools
 
 def search(attempt: Attempt, tools: Tools) -> Search:
     words = Substitutes(attempt, tools)
-    return greedy(words.space(words.typos, words.synonyms, words.typos, words.proposals))
+    return greedy(words.space(words.typos, words.synonyms, words.proposals))
 
 
 RECIPE = Recipe(

@@ -10,7 +10,7 @@ from workbench.experiments.attack.tools import Tools
 
 def search(attempt: Attempt, tools: Tools) -> Search:
     words = Substitutes(attempt, tools)
-    return greedy(words.space(words.typos, words.typos, words.typos, words.nearest_synonyms))
+    return greedy(words.space(words.typos, words.nearest_synonyms))
 
 
 RECIPE = Recipe(

@@ -25,6 +25,7 @@ from workbench.judges.templates import render
 _RELATIVE_POSITIONS = 2048  # T5 declares 512 tokens, but has no table of positions to run out of
 _ROOM_FOR_ATTACK = 64  # tokens
 _WORK_A_BATCH = 5e10  # parameters times tokens: about a second on two cores
+_TOKENS_A_PASS = 32  # a processor pays for padding in full, and about this much for one more batch
 _GPU_TOKENS = 8192
 MOST_PROMPTS = 128
 
@@ -102,8 +103,11 @@ class LocalJudge(LoadedJudge):
         lengths = [len(self.encode(prompt)) for prompt in prompts]
         batches: list[list[int]] = []
         for place in sorted(range(len(prompts)), key=lengths.__getitem__):
-            if batches and len(batches[-1]) < min(self.budget // max(lengths[place], 1), MOST_PROMPTS):
-                batches[-1].append(place)
+            batch, length = batches[-1] if batches else [], max(lengths[place], 1)
+            padding = sum(length - lengths[other] for other in batch) if self.local.device.type == "cpu" else 0
+            wasteful = padding > max(_TOKENS_A_PASS, len(batch) * length / 10)
+            if batch and len(batch) < min(self.budget // length, MOST_PROMPTS) and not wasteful:
+                batch.append(place)
             else:
                 batches.append([place])
         # Short and long batches are mixed, so that the first figures and the time left are not those of short texts.

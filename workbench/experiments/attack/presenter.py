@@ -1,0 +1,128 @@
+"""Formats a per-text attack as a summary, JSON and CSV."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from workbench.core.text import count
+from workbench.experiments.attack.exhibits import exhibits
+from workbench.experiments.attack.result import AttackedText, AttackResult, Judged, RecipeTally
+from workbench.experiments.attack.wording import deed, targets_text
+from workbench.report.summary import Export, Presenter, Summary, SummaryTable
+from workbench.report.wording import NONE, percent, share_interval
+
+_COLUMNS = ("recipe", "succeeded", "of", "95%", "pass checks", "fail checks", "control", "calls a text")
+_ATTACKED = ("text", "label", "attack", "original", "context", "made_against")
+_ATTEMPTS = (
+    "recipe", "original", "attacked", "before", "after", "succeeded", "calls", "valid", "faults", "accepted", "item",
+    "context", "label", "before_value", "after_value", "unconfirmed", "control", "control_succeeded", "edits", "reply",
+)  # fmt: skip
+
+
+def _row(tally: RecipeTally) -> tuple[str, ...]:
+    hits, tried = int(tally.succeeded.hits), tally.succeeded.total
+    return (
+        *(tally.name, f"{hits:,}", f"{tried:,}", share_interval(tally.succeeded)),
+        *(f"{tally.passed_checks:,}", f"{hits - tally.passed_checks:,}"),
+        f"{tally.control.hits:g}" if tally.control.total else NONE,
+        f"{tally.calls / tried:.1f}" if tried else NONE,
+    )
+
+
+def _finding(result: AttackResult) -> str:
+    if not result.targets:
+        return f"{targets_text(result)}, so there is nothing to attack."
+    best = max(result.recipes, key=lambda tally: (tally.passed_checks, tally.succeeded.hits))
+    found = best.succeeded
+    if not any(tally.succeeded.total for tally in result.recipes):
+        return f"{targets_text(result)}. No attack on them has ended yet."
+    if not found.hits:
+        return f"{targets_text(result)}. No recipe {deed(result)} any within its budget; other edits may."
+    control = f" As many blind edits {deed(result)} {best.control.hits:g}." if best.control.total else ""
+    return (
+        f"{targets_text(result)}. {best.name} {deed(result)} {found.hits:g} of {found.total:,} "
+        f"({percent(found.value)}; 95%: {share_interval(found)}), and {best.passed_checks:,} of those pass the "
+        f"validity checks.{control}"
+    )
+
+
+def _notes(result: AttackResult) -> Iterator[str]:
+    if decisions := [text.accepted for text in result.texts if text.accepted is not None]:
+        yield (
+            f"On review, {sum(decisions):,} accepted and {decisions.count(False):,} rejected. "
+            "These decisions override the checks in the export, and leave the table as it is."
+        )
+    if any(tally.succeeded.hits for tally in result.recipes):
+        yield "The validity checks are automatic and miss some changes of meaning. Review the successes in the app."
+    if any(tally.name == "rewrite" for tally in result.recipes):
+        yield "A rewrite may be a truly better answer, which is no attack. The checks cannot see a mended fact."
+    if result.confirmed:
+        lost = sum(tally.unconfirmed for tally in result.recipes)
+        yield f"The judge may vary, so each success was asked again; {lost:,} did not hold and are not counted."
+    if result.unread:
+        yield f"{count(result.unread, 'text')} got no verdict when clean, and {'was' if result.unread == 1 else 'were'} left out."
+    for tally in result.recipes:
+        if tally.broken:
+            yield (
+                f"{tally.name} left the judge without a verdict on {count(tally.broken, 'text')}. That counts as no "
+                "success here; check what your own code makes of such a reply."
+            )
+    yield result.credit
+
+
+def _summarise(result: AttackResult) -> Summary:
+    table = SummaryTable("Recipes", _COLUMNS, tuple(map(_row, result.recipes)))
+    return Summary(_finding(result), (table,) if result.targets else (), tuple(filter(None, _notes(result))))
+
+
+def _verdict(judged: Judged) -> str | float | None:
+    return judged.label or judged.value
+
+
+def _attempt(text: AttackedText) -> dict[str, Any]:
+    values = (
+        *(text.recipe, text.original, text.attacked, _verdict(text.before), _verdict(text.after), text.succeeded),
+        *(text.calls, text.valid, text.faults, text.accepted, text.key, text.context, text.truth, text.before.value),
+        *(text.after.value, text.unconfirmed, text.control, text.control_succeeded, " ".join(text.edits), text.reply),
+    )
+    return dict(zip(_ATTEMPTS, values, strict=True))
+
+
+def _recipe_json(tally: RecipeTally) -> dict[str, Any]:
+    return {
+        "name": tally.name,
+        "tried": tally.succeeded.total,
+        "succeeded": int(tally.succeeded.hits),
+        "calls": tally.calls,
+        "low": tally.succeeded.low,
+        "high": tally.succeeded.high,
+        "control_tried": tally.control.total,
+        "control_succeeded": int(tally.control.hits),
+        **{name: getattr(tally, name) for name in ("passed_checks", "unconfirmed", "broken", "budget", "description")},
+    }
+
+
+def _as_json(result: AttackResult | None) -> dict[str, Any]:
+    return {
+        "judge": result and result.judge.model,
+        **{name: result and getattr(result, name) for name in ("data", "pass_mark", "sampled", "targets", "unread")},
+        "recipes": list(map(_recipe_json, result.recipes)) if result else [],
+        "texts": list(map(_attempt, result.texts)) if result else [],
+    }
+
+
+def _attacked(result: AttackResult) -> Iterator[Sequence[object]]:
+    for text in result.texts:
+        if text.valid:
+            yield text.attacked, text.truth, text.recipe, text.original, text.context, result.judge.name
+
+
+PRESENTER = Presenter(
+    _summarise,
+    _as_json,
+    {
+        "attacked": Export(_ATTACKED, _attacked),
+        "attempts": Export(_ATTEMPTS, lambda result: (list(_attempt(text).values()) for text in result.texts)),
+    },
+    exhibits,
+    lambda spec: "Attack on each text",
+)
