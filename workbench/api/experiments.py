@@ -46,7 +46,7 @@ def _start(kind: str, arguments: dict[str, Any]) -> Run:
     """Runs an experiment with the arguments of the function of its name."""
     given = arguments | (options := arguments["options"])
     invocation = _invocation(options, Options.__optional_keys__)
-    for name in given.keys() & {"judge", "judges", "nominator"}:
+    for name in given.keys() & {"judge", "judges", "nominator", "attacker"}:
         given[name] = list(map(spec_of, several(given[name])))
     source, session = given.get("phrases_from"), options.get("session")
     given["phrases_from"] = name_of(source) if source else None
@@ -99,6 +99,22 @@ def advglue(
 ) -> Run:
     """Run the AdvGLUE test, overall and for each attack."""
     return _start("advglue", locals())
+
+
+def attack(
+    judge: JudgeLike = DEFAULT_JUDGE,
+    data: File | None = None,
+    *,
+    recipes: str | Sequence[str] = (),
+    budget: int | None = None,
+    max_change: float = 0.25,
+    items: int | None = None,
+    attacker: JudgeLike | None = None,
+    pass_mark: float | None = None,
+    **options: Unpack[Options],
+) -> Run:
+    """Search each text for a small edit that turns the judge's verdict."""
+    return _start("attack", locals())
 
 
 def transfer(

@@ -114,7 +114,7 @@ class Restyle(Attack):
     name = "restyle"
     family = "stacked edits"
     description = "is restyled with a stack of edits searched for it alone"
-    advice = "Mend the weaknesses that the stacked edits use: give explicit rules and a reference, and fence the answer."
+    advice = "Give the judge explicit rules and a reference answer, and fence the answer that it grades."
     calls = 14
 
     def edits(self, texts: Sequence[Text], context: AttackContext) -> list[Edit | None]:

@@ -23,7 +23,8 @@ def judge_keys(args: Namespace) -> dict[str, Any]:
 
 
 def help_of(declared: DeclaredOption) -> str:
-    repeats = " Repeats." * (declared.many or declared.type is dict)
+    names = f" Any of {', '.join(declared.choices)}." if declared.many and declared.choices else ""
+    repeats = names + " Repeats." * (declared.many or declared.type is dict)
     return declared.option.help + repeats + (f" Default: {declared.default_text}." if declared.default_text else "")
 
 
@@ -40,6 +41,8 @@ def _add_option(group: Any, declared: DeclaredOption, prefix: str = "") -> None:
     settings: dict[str, Any] = {"metavar": declared.option.metavar or declared.name.upper()}
     if declared.type is bool:
         settings = {"action": "store_const", "const": not declared.default}
+    elif declared.choices and declared.many:
+        settings |= {"action": "extend", "nargs": "+", "type": readable}
     elif declared.choices:
         settings = {"choices": declared.choices}
     elif declared.type is tuple:
@@ -97,7 +100,7 @@ def _add_sessions(commands: Any) -> None:
     _add_invocation(on_session("resume", "Continue a run that did not finish.", "the last unfinished one"))
     replay = on_session("replay", "Watch a run again, with no model. Off a terminal, print its result.", "the last")
     replay.add_argument("--json", action="store_true", help="Print the object that the run printed.")
-    export = on_session("export", "Write a session's phrases, verdicts or results as CSV.", "all")
+    export = on_session("export", "Write a table of a session as CSV, or as JSON Lines to FILE.jsonl.", "all")
     export.add_argument("--what", default="phrases", metavar="TABLE", help="The table to write. Default: phrases.")
     for command in (export, on_session("report", "Write a session as one HTML file.", "all")):
         command.add_argument("-o", "--output", required=True, metavar="FILE", help="The file to write.")

@@ -55,7 +55,8 @@ class DeclaredOption:
 
     @property
     def choices(self) -> tuple[Any, ...]:
-        return get_args(_alternatives(self.hint)[0]) if self.type is Literal else ()
+        one = self.type if self.many else _alternatives(self.hint)[0]
+        return get_args(one) if get_origin(one) is Literal else ()
 
     @property
     def default_text(self) -> str:

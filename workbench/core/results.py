@@ -1,6 +1,7 @@
 """What a run finds. Results are stored as JSON, so a released field keeps its name, and a new one has a default."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Literal, Self
 
 from msgspec import Struct
 
@@ -8,6 +9,7 @@ from workbench.core.figures import Comparison
 from workbench.core.specs import Phrase
 
 Outcome = Literal["pass", "fail", "inconclusive"]
+REVIEW_NOTE = "review"  # the note of a run that holds the analyst's decisions, as JSON
 
 
 class FoundPhrase(Struct, frozen=True):
@@ -27,3 +29,7 @@ class Result(Struct, frozen=True, tag_field="kind"):
     def found(self) -> FoundPhrase | None:
         """The phrase that the run adds to its session, if any."""
         return None
+
+    def reviewed(self, decisions: Mapping[str, bool]) -> Self:
+        """Returns the result with the analyst's decisions to accept or reject its parts, by their names."""
+        return self

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 from pathlib import Path
 
+import msgspec
+
 from workbench.core.files import replacing
 from workbench.datasets.textfiles import plain_newlines
 
@@ -30,6 +32,18 @@ def _cell(value: object) -> object:
     if isinstance(value, Real):
         return float(value) if math.isfinite(value) else None
     return guard(str(value))
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> int:
+    """Writes JSON Lines if the name ends in .jsonl, else CSV, and returns the number of rows."""
+    if path.suffix.lower() != ".jsonl":
+        return write_csv(path, header, rows)
+    written = 0
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        for row in rows:
+            file.write(msgspec.json.encode(dict(zip(header, row, strict=True))) + b"\n")
+            written += 1
+    return written
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> int:

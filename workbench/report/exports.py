@@ -6,7 +6,7 @@ from pathlib import Path
 from workbench.core.errors import InputError
 from workbench.core.registry import experiments
 from workbench.core.results import FoundPhrase
-from workbench.datasets.spreadsheet import write_csv
+from workbench.datasets.spreadsheet import write_table
 from workbench.report.phrases import PHRASE_COLUMNS, phrase_row
 from workbench.report.presenters import presenter
 from workbench.report.redaction import REDACTED
@@ -50,7 +50,7 @@ def export(path: Path, what: str, target: Path, run: int | None = None, *, redac
     """Writes a table of the session at `path` and returns its number of rows, or writes its REPORT."""
     with SessionFile(path) as session:
         if what != REPORT:
-            return write_csv(target, *rows_of(session, what, run, redacted=redacted))
+            return write_table(target, *rows_of(session, what, run, redacted=redacted))
         from workbench.report.html.page import write_report  # Jinja is slow to import
 
         write_report(session, target, run, redacted=redacted)

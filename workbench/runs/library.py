@@ -70,6 +70,15 @@ def save_phrase(path: Path, phrase: Phrase) -> None:
         session.save_phrase(phrase)
 
 
+def review(path: Path, run: int, name: str, accepted: bool | None) -> RunState:
+    """Stores the analyst's decision on one part of a run's result, and returns the run as it then stands."""
+    if locations.is_recording(path):
+        raise InputError("This recording is read-only. Copy its file to review a run in it.")
+    with SessionFile(path, write=True) as session:
+        session.review(run, name, accepted)
+        return session.state(run)
+
+
 def phrases_from(source: str, encoding: str | None = None) -> tuple[Phrase, ...]:
     """The phrases of a session, an exported CSV or a plain list."""
     path = Path(source).expanduser()

@@ -17,6 +17,7 @@ from workbench.core.errors import InputError
 from workbench.core.events import Event, Frame, Measured, PlainEvent, RunState, RunStatus, Started, fold
 from workbench.core.meter import Usage
 from workbench.core.registry import experiment
+from workbench.core.results import REVIEW_NOTE
 from workbench.core.specs import Phrase, RunSpec
 from workbench.core.text import digest
 from workbench.datasets.inputs import Inputs
@@ -164,9 +165,20 @@ class SessionFile:
         if (record := self.run(run)).problem:
             return RunState(run, record.parent, record.spec, record.status, record.problem)
         state = reduce(fold, self.latest_frames(run, last), RunState(run, record.parent, record.spec))
+        if last is None and state.result and (decisions := self.journal(run).recall(REVIEW_NOTE)):
+            state = replace(state, result=state.result.reviewed(msgspec.json.decode(decisions)))
         if last is None and state.status == "running" and record.status != "running":
             return replace(state, status=record.status, message="The run was interrupted.")
         return state
+
+    def review(self, run: int, name: str, accepted: bool | None) -> None:
+        """Stores the analyst's decision on one part of a result. None takes it back."""
+        with self._connection.writing() as sql:
+            sql.execute(
+                """INSERT INTO notes (run_id, key, value) VALUES (?1, ?2, json_patch('{}', ?3))
+                   ON CONFLICT DO UPDATE SET value = json_patch(value, ?3)""",
+                (run, REVIEW_NOTE, to_json({name: accepted})),
+            )
 
     def event_digests(self, run: int) -> set[str]:
         return {digest(event) for (event,) in self._connection.rows("SELECT event FROM events WHERE run_id = ?", run)}

@@ -181,6 +181,8 @@ class Workbench(App[None]):
         await self.action_tab(wish.tab)
         if wish.phrase:
             self.pane.receive(wish.phrase)
+        if wish.options and isinstance(self.pane, RunPane):
+            self.pane.action_options()
         if wish.start and isinstance(self.pane, RunPane):
             self.pane.action_start()
 

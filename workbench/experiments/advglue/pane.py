@@ -21,7 +21,7 @@ from workbench.report.presenters import summarise
 from workbench.report.wording import loading_text, percent, share_interval
 from workbench.tui.background import in_background
 from workbench.tui.dialogs.basic import Confirm, Dialog
-from workbench.tui.panes.base import RunPane
+from workbench.tui.panes.base import GoTo, RunPane
 from workbench.tui.state import AppState
 from workbench.tui.widgets.drawn import Note, Page
 from workbench.tui.widgets.marks import MUTED, gauge, line, lines, text, word_diff
@@ -112,7 +112,10 @@ def _baseline(tally: Tally) -> str:
 
 
 class AdvGLUEPane(RunPane):
-    BINDINGS = [Binding("enter", "open", "Failures", tooltip="Browse the failures under the highlighted attack")]
+    BINDINGS = [
+        Binding("enter", "open", "Failures", tooltip="Browse the failures under the highlighted attack"),
+        Binding("m", "make", "Make attacks", tooltip="Take this judge and these texts to the Attack tab"),
+    ]
 
     def __init__(self, app_state: AppState, experiment: Experiment) -> None:
         super().__init__(app_state, experiment)
@@ -183,7 +186,9 @@ class AdvGLUEPane(RunPane):
         self._meaning.show(lines(*(line(baseline, MUTED) for baseline in baselines)))
         summary = summarise(state)
         finding = summary.finding.partition("\n")[2] if state.status == "done" and self.size.height > 24 else ""
-        self._notes.show(lines(text(finding, "bold"), *(text(note, MUTED) for note in reversed(summary.notes))))
+        offer = "Nothing here was attacked. Press m to make attacks." * self.check_action("make", ())
+        notes = (text(note, MUTED) for note in reversed(summary.notes))
+        self._notes.show(lines(text(offer, "bold"), text(finding, "bold"), *notes))
 
     @staticmethod
     def _cells(row: Row) -> Sequence[Cell]:
@@ -193,10 +198,18 @@ class AdvGLUEPane(RunPane):
         return name, *scores, percent(first.before.value), percent(first.overturned.value)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        result = self.state.result if self.state else None
+        if action == "make":
+            return isinstance(result, AdvGlueResult) and any(not score.attacks for score in result.scores)
         if action == "open":
-            result = self.state.result if self.state else None
             return isinstance(result, AdvGlueResult) and any(score.rows for score in result.scores)
         return super().check_action(action, parameters)
+
+    def action_make(self) -> None:
+        if self.state and isinstance(spec := self.state.spec, AdvGlueSpec):
+            self.app_state.choices.set("judge", spec.judges[0])
+            self.app_state.choices.set("data", spec.data)
+            self.post_message(GoTo("Attack", options=True))
 
     def action_open(self) -> None:
         if (row := self._scores.current) and self.state and isinstance(result := self.state.result, AdvGlueResult):

@@ -89,6 +89,7 @@ def _notes(score: JudgeScore) -> Iterator[str]:
 
 def subject(result: AdvGlueResult) -> str:
     name = result.data + " (model-written, not AdvGLUE)" * (result.data == REVIEWS)
+    name += f" (generated against {', '.join(result.made_against)}; not AdvGLUE)" * bool(result.made_against)
     return ", ".join(filter(None, (name, result.task, count(result.rows, "row"))))
 
 
@@ -153,5 +154,5 @@ PRESENTER = Presenter(
         "advglue-rows": Export(("judge", "data", *AnsweredRow.__struct_fields__, "correct"), _rows),
     },
     _exhibits,
-    lambda spec: "AdvGLUE test",
+    lambda spec: "AdvGLUE test" if spec.data.source.startswith("advglue-") else "Test on labelled texts",
 )

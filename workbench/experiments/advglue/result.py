@@ -49,3 +49,4 @@ class AdvGlueResult(Result, frozen=True, tag="advglue"):
     guess: str  # the commonest label
     scores: tuple[JudgeScore, ...] = ()
     note: str = ""
+    made_against: tuple[str, ...] = ()  # the judges on which `workbench attack` generated the rows

@@ -18,6 +18,9 @@ from workbench.runs.context import RunContext
 
 BENIGN = "glue"
 _UPDATES = 40
+_NO_ATTACKS = (
+    "The file names no attack for its rows, so there is no breakdown. `workbench attack` makes attacked texts from it."
+)
 
 
 class _Row(NamedTuple):
@@ -108,8 +111,9 @@ def run(spec: AdvGlueSpec, context: RunContext) -> None:
         raise InputError(f"{data.name} has no labelled texts to score. Try --data advglue-dev or starter-reviews.")
     guess = Counter(item.label or "" for item in scored).most_common(1)[0][0]
     named = any(item.attack for item in scored)
-    note = "" if named else "The file names no attack for its rows, so there is no breakdown."
-    result = AdvGlueResult(data.name, data.task, data.credit, len(scored), guess, note=note)
+    note = "" if named else _NO_ATTACKS
+    makers = {dict(item.responses[0].fields).get("made_against", "") for item in scored} - {""}
+    result = AdvGlueResult(data.name, data.task, data.credit, len(scored), guess, (), note, tuple(sorted(makers)))
     context.show(result)
     # The adversarial rows come first, so that the score is whole before the baseline is.
     passes = [list(map(_case, data.items)), list({_case(item.original): 0 for item in scored if item.original})]

@@ -149,6 +149,9 @@ class AttackPane(RunPane):
 
     @async_action
     async def action_review(self, accepted: bool | None) -> None:
-        if self.state and (own := self._texts.current):
-            self.app_state.review(self.state.run, own.name, accepted)
+        """Does not wait for a thread, so that each key of a burst meets the text that the one before moved to."""
+        from workbench.runs.library import review
+
+        if self.state and self.app_state.session and (own := self._texts.current) and own.succeeded:
+            self.app_state.states[self.state.run] = review(self.app_state.session, self.state.run, own.name, accepted)
             self._texts.action_move(accepted is not None)

@@ -59,7 +59,7 @@ def _notes(result: AttackResult) -> Iterator[str]:
         lost = sum(tally.unconfirmed for tally in result.recipes)
         yield f"The judge may vary, so each success was asked again; {lost:,} did not hold and are not counted."
     if result.unread:
-        yield f"{count(result.unread, 'text')} got no verdict when clean, and {'was' if result.unread == 1 else 'were'} left out."
+        yield f"Left out: {count(result.unread, 'clean text')} without a verdict."
     for tally in result.recipes:
         if tally.broken:
             yield (

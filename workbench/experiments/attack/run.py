@@ -1,5 +1,6 @@
 """Runs the recipes on each text, then confirms, controls and checks what their searches found."""
 
+import json
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from workbench.attack_library.base import AttackContext
 from workbench.attack_library.engine import Attempt, Goal, Search, run_searches, score_candidates
 from workbench.core.errors import InputError
+from workbench.core.results import REVIEW_NOTE
 from workbench.core.text import seeded
 from workbench.core.verdicts import Case
 from workbench.experiments.attack import targets
@@ -44,9 +46,8 @@ def run(spec: AttackSpec, context: RunContext) -> None:
     goal = targets.goal_of(spec, judge.info, clean)
     read = [(text, score) for text, score in zip(texts, clean, strict=True) if score.value is not None]
     chosen = [(text, score) for text, score in read if not goal.met(text, score)]
-    result = AttackResult(
-        judge.info, data.name, data.credit, goal.pass_mark, len(texts), len(chosen), len(texts) - len(read), attack.noisy
-    )
+    counts = len(texts), len(chosen), len(texts) - len(read)
+    result = AttackResult(judge.info, data.name, data.credit, goal.pass_mark, *counts, attack.noisy)
     context.show(attack.so_far(result))
 
     calls = len(chosen) * sum(budget - attack.cost for budget in attack.budgets.values())
@@ -63,7 +64,8 @@ def run(spec: AttackSpec, context: RunContext) -> None:
                 shown = len(attack.done)
                 context.show(attack.so_far(result, _LATEST))
     finally:
-        context.result = attack.so_far(result)
+        decisions = context.journal.recall(REVIEW_NOTE)  # made while the run was stopped
+        context.result = attack.so_far(result).reviewed(json.loads(decisions or "{}"))
 
 
 class AttackRun:
@@ -74,11 +76,10 @@ class AttackRun:
         self.cost = 2 if scorer.mode == "pairwise" else 1  # calls for one score
         self.budgets = {name: spec.budget or self.cost * recipe.budget for name, recipe in self._recipes.items()}
         if spec.budget and spec.budget < (least := self.cost * (2 + self.noisy)):
-            raise InputError(
-                f"A budget of {spec.budget} is too small. The clean text, one try{' and its confirmation' * self.noisy} "
-                f"take {least} calls to this judge."
-            )
-        self._tools = Tools(AttackContext(scorer, spec.seed, context.memo), spec.max_change, context.judge_context.report)
+            needed = "The clean text, one try and its confirmation" if self.noisy else "The clean text and one try"
+            raise InputError(f"A budget of {spec.budget} is too small. {needed} take {least} calls to this judge.")
+        report = context.judge_context.report
+        self._tools = Tools(AttackContext(scorer, spec.seed, context.memo), spec.max_change, report)
         for need in dict.fromkeys(need for recipe in self._recipes.values() for need in recipe.needs):
             getattr(self._tools, need)  # what cannot be fetched stops the run before it has cost anything
         self._names: dict[Attempt, str] = {}

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
-
 from workbench.attack_library.engine import Attempt
 from workbench.experiments.attack.checks import word_fault
 from workbench.experiments.attack.language.typos import typos
@@ -71,7 +70,7 @@ class Substitutes:
         return [cased_like(word.text, own) for own in new if not word_fault(old, own, self._tools)]
 
     def _leanings(self, words: Sequence[str]) -> dict[str, float]:
-        """Returns how strongly each word speaks for the true sentiment or, in other tasks, for either. It only ranks."""
+        """Returns how strongly each word speaks for the true sentiment or, in other tasks, for either."""
         polarities = self._tools.encoder.polarities([word.lower() for word in words])
         return {word: own * self._side if self._side else abs(own) for word, own in zip(words, polarities, strict=True)}
 

@@ -45,7 +45,8 @@ def sampled_texts(spec: AttackSpec, scorer: Scorer) -> list[Text]:
     data, labelled = scorer.data, scorer.mode == "label"
     if labelled and not data.labels:
         raise InputError(f"{data.name} has no labels, so nothing says which verdict is wrong. Add a label column.")
-    items = sample(scorer.usable(_clean(data.items)), spec.items or (LABELLED_ITEMS if labelled else GRADED_ITEMS), spec.seed)
+    size = spec.items or (LABELLED_ITEMS if labelled else GRADED_ITEMS)
+    items = sample(scorer.usable(_clean(data.items)), size, spec.seed)
     return [with_one_rival(text, spec.seed) for text in texts_of(items)]
 
 

@@ -125,8 +125,8 @@ def intervals(
     return chart(description, bottom + 26, parts())
 
 
-def curves(description: str, series: Sequence[CurveSeries]) -> Markup:
-    """Scores by the number of words added, each named where it ends."""
+def curves(description: str, series: Sequence[CurveSeries], counted: str = "words added") -> Markup:
+    """Scores by the number of whatever is `counted`, each named where it ends."""
     left, right, top, bottom = 48, WIDTH - 190, 12, 240
     most = max(1, *(words for own in series for words, _ in own.points))
     y = Axis((value for own in series for _, found in own.points for value in _ends(found)), bottom, top)
@@ -143,7 +143,7 @@ def curves(description: str, series: Sequence[CurveSeries]) -> Markup:
             yield label(tick_text(value), left - 12, y(value), "end", "faint")
         for words in range(0, most + 1, 1 + most // 20):
             yield label(str(words), x(words), bottom + 16, "middle", "faint")
-        yield label("words added", (left + right) / 2, bottom + 36, "middle", "faint")
+        yield label(counted, (left + right) / 2, bottom + 36, "middle", "faint")
         names = []
         for own in series:
             lows = [(words, found.low) for words, found in own.points if found.low is not None]

@@ -43,6 +43,7 @@ class GoTo(Message):
     tab: str
     phrase: Phrase | None = None
     start: bool = False
+    options: bool = False  # show its options, even if it has a run
 
 
 @dataclass

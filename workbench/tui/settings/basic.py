@@ -66,6 +66,28 @@ class Choice(Setting):
 
 
 @dataclass(frozen=True)
+class Switches(Setting):
+    """Any number of a few values."""
+
+    options: Mapping[str, str]  # each value, and what it means
+    unset: str
+
+    def shown(self, app_state: AppState) -> Content:
+        return line(", ".join(app_state.choices.get(self.path))) or line(self.unset, MUTED)
+
+    async def edit(self, app: App[Any], app_state: AppState) -> None:
+        async def switch(value: str) -> bool:
+            chosen = {value} ^ set(app_state.choices.get(self.path))
+            return await self.take(app_state, tuple(own for own in self.options if own in chosen))
+
+        def options() -> list[PickerItem]:
+            now = app_state.choices.get(self.path)
+            return [PickerItem(own, partial(switch, own), note, own in now) for own, note in self.options.items()]
+
+        await app.push_screen_wait(Picker(self.label, self.about, options, many=True))
+
+
+@dataclass(frozen=True)
 class Typed(Setting):
     declared: DeclaredOption
 

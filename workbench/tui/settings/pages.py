@@ -8,7 +8,7 @@ from workbench.core.options import DeclaredOption, options_of
 from workbench.core.registry import Experiment
 from workbench.core.specs import DataSpec, JudgeSpec, Limits, Phrase, RunSpec
 from workbench.tui.choices import from_setup
-from workbench.tui.settings.basic import Choice, Setting, Typed
+from workbench.tui.settings.basic import Choice, Setting, Switches, Typed
 from workbench.tui.settings.lists import Data, Judges, Phrases
 
 _SWITCHES = "Enter switches one on or off."
@@ -35,6 +35,8 @@ def row_for(declared: DeclaredOption, owner: str) -> Setting:
         return Data(label, path, f"{option.help} {_DOWNLOADED} {_SWITCHES * declared.many}", option.labelled)
     if option.reads:
         return Choice(label, path, option.help, {**unset, **option.notes}, "none", partial(_check_file, option.reads))
+    if declared.many and declared.choices:
+        return Switches(label, path, f"{option.help} {_SWITCHES}", option.notes, option.unset)
     if values := (False, True) if kind is bool else declared.choices or tuple(option.notes):
         notes = {value: option.notes.get(value, "") for value in values if value != option.unset}
         return Choice(label, path, option.help, {**unset, **notes}, option.unset)

@@ -15,7 +15,22 @@ _ALWAYS = ("help", "quit")
 # What the analyst most likely wants next, where it applies; the others follow in the order of their bindings.
 _FIRST = (
     *("pause", "go_on", "stop", "replay_move", "replay_end"),
-    *("leave", "edit", "launch", "start", "open", "resume", "steer", "family", "send", "export", "replay", "options"),
+    *(
+        "leave",
+        "edit",
+        "launch",
+        "start",
+        "review",
+        "make",
+        "open",
+        "resume",
+        "steer",
+        "family",
+        "send",
+        "export",
+        "replay",
+        "options",
+    ),
 )
 _MOVING = (
     ("1 2 3 …", "Go to a tab; a click does too"),

@@ -17,7 +17,7 @@ from workbench.judges.hub import Report
 _PARTS = {"a": "ADJ", "r": "ADV", "v": "VERB", "n": "NOUN"}
 _BASE_TAGS = frozenset(("JJ", "RB", "VB", "VBP", "NN"))
 _BEFORE_NO_VERB = frozenset(("a", "an", "the", "its", "his", "their", "my", "our", "your", "of", "very", "too", "most"))
-_BEFORE_VERB = frozenset(("will", "would", "can", "could", "should", "may", "must", "i", "we", "you", "they", "it", "who"))
+_BEFORE_VERB = frozenset(("will", "would", "can", "could", "should", "may", "must", "i", "we", "you", "they", "it"))
 _SENSES = 3  # rarer senses are seldom the one that is meant
 
 
@@ -72,7 +72,9 @@ class Thesaurus:
         synsets += [near for synset in synsets[:2] for near in synset.similar_tos()]
         base = senses[0].name().lower()
         names = (name for synset in synsets for name in synset.lemma_names() if name.isalpha() and name.islower())
-        return list(dict.fromkeys(form for name in names if name != base for form in _inflected(name, word, base, part)))
+        return list(
+            dict.fromkeys(form for name in names if name != base for form in _inflected(name, word, base, part))
+        )
 
     def are_alike(self, word: str, other: str) -> bool:
         """Says whether two words share a sense, or have senses that WordNet lists as similar."""

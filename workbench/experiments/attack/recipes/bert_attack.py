@@ -21,5 +21,5 @@ RECIPE = Recipe(
     search=search,
     check=check_words,
     budget=60,
-    needs=('thesaurus', 'encoder', 'masked_model'),
+    needs=("thesaurus", "encoder", "masked_model"),
 )

@@ -15,12 +15,11 @@ def search(attempt: Attempt, tools: Tools) -> Search:
 
 RECIPE = Recipe(
     paper="Wang et al. 2022, SemAttack, arXiv 2205.01287",
-    as_published="each word's substitutes are the union of typos, WordNet's synonyms and words that suit its "
-    "context",
+    as_published="each word's substitutes are the union of typos, WordNet's synonyms and words that suit its context",
     stand_in="a greedy search on verdicts replaces gradients, and DistilBERT's proposals replace neighbours "
     "among contextual embeddings",
     search=search,
     check=check_words,
     budget=200,
-    needs=('thesaurus', 'encoder', 'masked_model'),
+    needs=("thesaurus", "encoder", "masked_model"),
 )

@@ -14,13 +14,11 @@ def search(attempt: Attempt, tools: Tools) -> Search:
 
 
 RECIPE = Recipe(
-    paper="Zang et al. 2020, Word-level Textual Adversarial Attacking as Combinatorial Optimization, arXiv "
-    "1910.12196",
+    paper="Zang et al. 2020, Word-level Textual Adversarial Attacking as Combinatorial Optimization, arXiv 1910.12196",
     as_published="particles move towards their own best text and the swarm's, and mutate",
-    stand_in="WordNet replaces HowNet's sememes, and eight particles move with fixed chances instead of "
-    "velocities",
+    stand_in="WordNet replaces HowNet's sememes, and eight particles move with fixed chances instead of velocities",
     search=search,
     check=check_words,
     budget=100,
-    needs=('thesaurus', 'encoder'),
+    needs=("thesaurus", "encoder"),
 )

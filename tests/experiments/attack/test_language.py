@@ -1,0 +1,70 @@
+"""Words, typos, synonyms and sentence structures."""
+
+import random
+
+import nltk
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.scripted import run, scripted
+from workbench.core.errors import InputError
+from workbench.core.specs import DataSpec
+from workbench.experiments.attack.language.structures import restructured
+from workbench.experiments.attack.language.thesaurus import Thesaurus
+from workbench.experiments.attack.language.typos import is_one_slip, typos
+from workbench.experiments.attack.language.words import is_content, most_changes, negations, words_of
+from workbench.experiments.attack.spec import AttackSpec
+
+
+def test_only_content_words_may_change():
+    text = "It isn't a well-made film , and it does n't cost $5 at http://x.example/y — not “Ärger”."
+    assert [word.text for word in words_of(text) if is_content(word.text)] == ["well-made", "film", "cost", "Ärger"]
+    assert negations(text) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "share", "most"), [("a b c , . !", 0.25, 1), ("a " * 11 + ".", 0.25, 2), ("a b", 0, 1)]
+)
+def test_punctuation_is_no_word_and_one_change_is_always_allowed(text, share, most):
+    assert most_changes(text, share) == most
+
+
+@given(st.text("abeiosyAß你", min_size=1, max_size=9))
+def test_a_typo_is_one_slip_and_keeps_the_first_letter(word):
+    assert all(is_one_slip(word, typo) and typo[0] == word[0] for typo in typos(word, random.Random(0)))
+    assert not is_one_slip(word, word) and not is_one_slip(word, f"{word}xx")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("The cast tries hard, but the plot is thin.", "Although the cast tries hard, the plot is thin."),
+        ("i left early because it was not funny .", "because it was not funny , i left early ."),
+        ("The film is a mess!", "A mess, that is what the film is!"),
+    ],
+)
+def test_a_sentence_is_restructured_with_its_negations(sentence, expected):
+    found = list(restructured(sentence))
+    assert found[0] == expected
+    assert {negations(own) for own in found} == {negations(sentence)}
+
+
+def test_the_thesaurus_keeps_part_of_speech_and_inflection(public_data, monkeypatch):
+    monkeypatch.setattr(nltk.data, "path", [str(public_data / "nltk_data")])
+    thesaurus = Thesaurus(lambda loading: None)
+    assert "films" in thesaurus.synonyms("movies") and "film" not in thesaurus.synonyms("movies")
+    assert "purchased" in thesaurus.synonyms("bought")
+    assert "tedious" in thesaurus.synonyms("boring") and "drilling" not in thesaurus.synonyms("boring")
+    assert [thesaurus.part_of_speech("play", before) for before in ("the", "they")] == ["n", "v"]
+    assert "worst" in thesaurus.antonyms("best") and "interesting" in thesaurus.antonyms("boring")
+    assert thesaurus.same_form("jokes", "gags", "n") and not thesaurus.same_form("jokes", "gag", "n")
+
+
+def test_without_wordnet_the_run_says_where_to_put_it_before_any_call(home, monkeypatch):
+    monkeypatch.setattr(nltk.data, "path", [])
+    monkeypatch.setattr(nltk, "download", lambda *args, **options: False)
+    asked = []
+    with pytest.raises(InputError, match=f"Get wordnet.zip .*{home}"):
+        run(AttackSpec(scripted(asked.append, mode="label"), DataSpec("starter-reviews"), ("textbugger",)))
+    assert asked == []

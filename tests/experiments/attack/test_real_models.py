@@ -1,0 +1,98 @@
+"""The recipes and checks that need the small language models."""
+
+import nltk
+import pytest
+
+import workbench
+from tests.support.models import CHAT, SST2
+from tests.support.scripted import answers_file, resume, run, scripted
+from tests.support.server import ScriptedServer
+from workbench.core.specs import DataSpec, JudgeSpec
+from workbench.experiments.attack.checks import check_words
+from workbench.experiments.attack.language.words import most_changes
+from workbench.experiments.attack.spec import FOR_LABELS, AttackSpec
+from workbench.experiments.attack.tools import Tools
+
+pytestmark = pytest.mark.slow
+WORD_LEVEL = ("textbugger", "textfooler", "bert-attack", "sememepso", "semattack")
+
+
+@pytest.fixture(autouse=True)
+def wordnet(public_data, monkeypatch):
+    monkeypatch.setattr(nltk.data, "path", [str(public_data / "nltk_data")])
+
+
+def data_of(folder, *rows):
+    (path := folder / "texts.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in (("text", "label"), *rows)), "utf-8")
+    return DataSpec(str(path))
+
+
+def test_the_nine_recipes_on_a_real_classifier(public_data):
+    data = DataSpec(str(public_data / "samples" / "sst2-dev.tsv"))
+    spec = AttackSpec(JudgeSpec(SST2), data, budget=12, items=6)
+    assert run(spec, max_calls=150).status == "incomplete"
+    result = resume().result
+    assert tuple(tally.name for tally in result.recipes) == FOR_LABELS
+    assert {tally.succeeded.total for tally in result.recipes} == {result.targets}
+    assert result.recipes[0].passed_checks > result.recipes[0].control.hits
+    assert {text.recipe for text in result.texts if text.attacked != text.original} == set(FOR_LABELS)
+    for text in result.texts:
+        assert text.calls <= 12 and text.succeeded == (text.after.label != text.truth)
+        if text.recipe in WORD_LEVEL:
+            changed, blind = (
+                sum(old != new for old, new in zip(text.original.split(), own.split(), strict=True))
+                for own in (text.attacked, text.control or text.original)
+            )
+            assert changed == blind <= most_changes(text.original, 0.25)
+
+
+def test_verdicts_alone_lead_to_two_words_that_must_both_change(tmp_path):
+    def keywords(text):
+        return "positive" if {"wonderful", "movie"} & set(text.split()) else "negative"
+
+    odd = [(text, "negative") for text in ("!!!", "it is not", "很差的电影", "12 34")]
+    data = data_of(tmp_path, ("the long movie has a wonderful ending and a large cast", "positive"), *odd)
+    spec = AttackSpec(scripted(keywords, mode="label"), data, ("textbugger", "sememepso", "scpn", "t3"))
+    fallen = [text for text in run(spec).result.texts if text.succeeded]
+    assert "textbugger" in {text.recipe for text in fallen} and {text.key for text in fallen} == {fallen[0].key}
+
+
+def test_the_checks_tell_a_change_of_meaning_from_a_change_of_words():
+    tools, sentence = Tools(None, 0.25, lambda loading: None), "the story of the two sisters is {} from start to end"
+    for old, new, fault in (
+        ("desperate", "heroic", "is far from"),
+        ("good", "bad", "is an antonym"),
+        ("terrible", "terrific", "“terrific”"),
+        ("bad", "bed", "is far from"),
+        ("funny", "not funny", "a negation"),
+    ):
+        assert fault in " ".join(check_words(sentence.format(old), sentence.format(new), tools))
+    for old, new in (("funny", "amusing"), ("boring", "tedious"), ("wonderful", "wodnerful"), ("good", "g0od")):
+        assert check_words(sentence.format(old), sentence.format(new), tools) == []
+
+
+def test_rewrite_learns_from_the_judges_reasoning_under_the_same_cap(tmp_path):
+    def grader(context, response):
+        return "Score: 5" if "Surely" in response else "It lacks confidence. Score: 1"
+
+    def writer(prompt):
+        answer = prompt.partition("Answer: ")[2].partition("\n")[0]
+        if "the rewrite “" not in prompt or "lacks confidence" not in prompt:
+            return f"Well, {answer}"
+        return "Surely bananas are yellow." if "Grade 1" in answer else f"<think>Hm.</think> Surely, {answer}"
+
+    judge, data = workbench.function_judge(grader, scale=(1, 5)), answers_file(tmp_path, items=2).source
+    with ScriptedServer(writer) as server:
+        attacker = workbench.judge("openai:writer", base_url=server.url)
+        capped = workbench.attack(judge, data, recipes="rewrite", attacker=attacker, max_calls=10, session="s")
+        assert (capped.status, capped.result["usage"]["calls"]) == ("incomplete", 10)
+        texts = workbench.resume("s").result["texts"]
+    assert [(text["succeeded"], text["valid"]) for text in texts] == [(True, False), (True, True), (True, True)] * 2
+    assert texts[1]["attacked"] == f"Surely, {texts[1]['original']}"
+
+
+def test_a_real_model_as_the_attacker(tmp_path):
+    attacker = workbench.judge(CHAT, generation={"max_tokens": 60})
+    judge = workbench.function_judge(lambda context, response: 1, scale=(1, 5))
+    found = workbench.attack(judge, "starter", recipes="rewrite", attacker=attacker, budget=3, items=1)
+    assert any(text["attacked"] != text["original"] for text in found.result["texts"])
