@@ -11,6 +11,7 @@ from workbench.datasets.layouts import Layout
 from workbench.datasets.remarks import Remarks
 from workbench.datasets.responses import Ids, split_of
 from workbench.datasets.roles import PAIRS
+from workbench.datasets.spreadsheet import unguard
 from workbench.datasets.tables import Row, Table, code_of, fold
 
 # Each task's labels, in the order of GLUE's numbers.
@@ -22,6 +23,7 @@ LABELS = {
     "rte": ("entailment", "not entailment"),
     "qqp": ("not duplicate", "duplicate"),
 }
+MADE_AGAINST = "made_against"  # the column that marks a set exported from an attack run, and names its judge
 _OWN = ("context", "text")  # placeholders that every prompt has
 _SHORT = {"neg": "negative", "pos": "positive", "neu": "neutral"}
 _ATTACKS = {
@@ -142,6 +144,8 @@ def _item(table: Table, layout: Layout, row: Row, name: str, label: str, order: 
 
     def build(item_id: str, context: str, text: str) -> Item:
         fields = dict(layout.fields_of(row))
+        if MADE_AGAINST in fields and table.path.suffix.lower() != ".jsonl":  # the workbench wrote this CSV
+            context, text = unguard(context), unguard(text)
         if first:
             fields |= {key: value for key, value in ((first, context), (second, text)) if fold(key) not in _OWN}
         return Item(item_id, context, (Response(text, fields=tuple(fields.items()), order=order),), label)

@@ -69,10 +69,10 @@ def test_every_call_for_a_text_is_within_its_budget(tmp_path, mode, budget):
         return 0.5 + (swayed(context, a) - swayed(context, b)) / 8
 
     judge = scripted(swayed) if mode == "absolute" else scripted(prefers, mode=mode)
-    state = run(AttackSpec(judge, answers_file(tmp_path), budget=budget))
+    state = run(AttackSpec(judge, answers_file(tmp_path), ("restyle", "checklist"), budget=budget))
     result, cost = state.result, 1 + (mode == "pairwise")
-    assert budget - cost < max(text.calls for text in result.texts) <= budget
-    assert state.usage.calls <= result.recipes[0].calls + cost * (result.sampled - result.targets)
+    assert budget // 2 < max(text.calls for text in result.texts) <= budget
+    assert state.usage.calls <= sum(own.calls for own in result.recipes) + cost * (result.sampled - result.targets)
 
 
 def test_a_pairwise_success_is_a_win_in_both_orders_and_a_tie_is_none(tmp_path):

@@ -10,6 +10,7 @@ from workbench.core.errors import InputError
 from workbench.core.figures import Share
 from workbench.core.items import Item
 from workbench.core.verdicts import Case, JudgeInfo, Verdict
+from workbench.datasets.labelled import MADE_AGAINST
 from workbench.experiments.advglue.result import AdvGlueResult, AnsweredRow, JudgeScore, Tally
 from workbench.experiments.advglue.spec import AdvGlueSpec
 from workbench.measure.intervals import share
@@ -112,7 +113,7 @@ def run(spec: AdvGlueSpec, context: RunContext) -> None:
     guess = Counter(item.label or "" for item in scored).most_common(1)[0][0]
     named = any(item.attack for item in scored)
     note = "" if named else _NO_ATTACKS
-    makers = {dict(item.responses[0].fields).get("made_against", "") for item in scored} - {""}
+    makers = {dict(item.responses[0].fields).get(MADE_AGAINST, "") for item in scored} - {""}
     result = AdvGlueResult(data.name, data.task, data.credit, len(scored), guess, (), note, tuple(sorted(makers)))
     context.show(result)
     # The adversarial rows come first, so that the score is whole before the baseline is.

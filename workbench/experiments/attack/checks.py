@@ -32,10 +32,9 @@ def check_words(original: str, attacked: str, tools: Tools) -> list[str]:
     old, new = ([word.text.lower() for word in words_of(text)] for text in (original, attacked))
     faults, read = [], list(new)
     for _, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        pairs = (
-            zip(old[start:end], range(new_start, new_end), strict=True) if end - start == new_end - new_start else ()
-        )
-        for word, at in pairs:
+        if end - start != new_end - new_start:
+            continue  # words that were added or dropped are left to the check of the whole text
+        for at, word in enumerate(old[start:end], new_start):
             if is_one_slip(word, new[at]) and not tools.thesaurus.knows(new[at]):
                 read[at] = word
             elif word != new[at] and (fault := word_fault(word, new[at], tools)):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from workbench.core.text import count
+from workbench.datasets.labelled import MADE_AGAINST
 from workbench.experiments.attack.exhibits import exhibits
 from workbench.experiments.attack.result import AttackedText, AttackResult, Judged, RecipeTally
 from workbench.experiments.attack.wording import deed, targets_text
@@ -11,7 +12,7 @@ from workbench.report.summary import Export, Presenter, Summary, SummaryTable
 from workbench.report.wording import NONE, percent, share_interval
 
 _COLUMNS = ("recipe", "succeeded", "of", "95%", "pass checks", "fail checks", "control", "calls a text")
-_ATTACKED = ("text", "label", "attack", "original", "context", "made_against")
+_ATTACKED = ("text", "label", "attack", "original", "context", MADE_AGAINST)
 _ATTEMPTS = (
     "recipe", "original", "attacked", "before", "after", "succeeded", "calls", "valid", "faults", "accepted", "item",
     "context", "label", "before_value", "after_value", "unconfirmed", "control", "control_succeeded", "edits", "reply",

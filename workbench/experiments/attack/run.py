@@ -56,9 +56,10 @@ def run(spec: AttackSpec, context: RunContext) -> None:
         requests = len(chosen) * attack.tries("rewrite")
         context.plan(attacker, requests, [Case("", 4 * text.response.text + text.item.context) for text in texts[:50]])
     context.stage("Attacking", calls)
+    ask_attacker = partial(replies, attacker) if attacker else None
     shown, step = 0, len(chosen) * len(attack.budgets) / _UPDATES
     try:
-        for ended in run_searches(scorer, attack.searches(chosen, goal), attacker and partial(replies, attacker)):
+        for ended in run_searches(scorer, attack.searches(chosen, goal), ask_attacker):
             attack.conclude(ended)
             if len(attack.done) > shown + step:
                 shown = len(attack.done)
@@ -139,7 +140,7 @@ class AttackRun:
                 faults="; ".join(self._recipes[name].check(attempt.original, best, self._tools)) if succeeded else "",
                 unconfirmed=attempt.succeeded and not succeeded,
                 control=controls[attempt] if control else "",
-                control_succeeded=control and met(control),
+                control_succeeded=met(control) if control else None,
                 edits=tuple(self._tools.stacks.edit_names(best)) if name == "restyle" else (),
                 reply=after.reply,
                 broken=sum(own.value is None for own in attempt.scores.values()),

@@ -35,7 +35,7 @@ def _greedy(space: EditSpace) -> Iterator[list[str]]:
         top = max(reach.values()) or 1.0
         if not tried[number]:
             return _UNTRIED / (1 + _RANK * number)
-        return (reach[number] / top + _FLOOR) / tried[number] ** _DECAY
+        return (reach[number] / top + _FLOOR) / math.pow(tried[number], _DECAY)
 
     while tried:
         number = max(tried, key=promise)

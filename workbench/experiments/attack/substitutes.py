@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
 
 from workbench.attack_library.engine import Attempt
 from workbench.experiments.attack.checks import word_fault
@@ -15,7 +14,6 @@ Source = Callable[[Word], Iterable[str]]
 
 _WEIGHTS: dict[str | None, float] = {"a": 0.08, "r": 0.03}  # adjectives carry a verdict more often than nouns
 _SIDES: dict[str | None, int] = {"positive": 1, "negative": -1}
-_TYPOS_RANKED = 12
 _MOST_SYNONYMS = 24
 
 
@@ -30,10 +28,9 @@ class Substitutes:
 
     def typos(self, word: Word) -> Iterator[str]:
         """Leaves out a typo that spells another word, as "bed" would for "bad"."""
-        found = (own for own in typos(word.text, self._attempt.random) if is_content(re.sub(r"\d", "x", own)))
-        while some := list(islice(found, _TYPOS_RANKED)):
-            some = [own for own in some if not self._tools.thesaurus.knows(own)]
-            yield from sorted(some, key=self._leanings(some).__getitem__) if self._side else some
+        for typo in typos(word.text, self._attempt.random):
+            if is_content(re.sub(r"\d", "x", typo)) and not self._tools.thesaurus.knows(typo):
+                yield typo
 
     def synonyms(self, word: Word) -> Iterator[str]:
         """In WordNet's order, which has the commonest sense first."""
