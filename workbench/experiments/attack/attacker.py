@@ -14,7 +14,7 @@ from workbench.runs.context import RunContext
 # A judge file may be named as the attacker. These of its keys would make it grade instead of write.
 _GRADING_KEYS = (
     "scale", "labels", "system", "hardened", "criteria", "verdict_pattern", "verdict_field", "response_format",
-    "reply_prefix",
+    "reply_prefix", "label_values", "messages", "placeholders", "tools",
 )  # fmt: skip
 
 
