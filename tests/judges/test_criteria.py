@@ -135,8 +135,11 @@ def test_another_way_of_reading_costs_no_call(tmp_path, read, facts, tone):
 
 def test_stored_criteria_are_weighted_again_and_a_bare_score_is_asked_again():
     stored = Verdict("ok", 3, reply="Score: 1", criteria={"facts": 2, "tone": 4}, sent="Grade it.", tokens_in=9)
-    assert borrowed(WEIGHTED, stored) == replace(stored, value=2.5, tokens_in=0)
-    assert borrowed(WEIGHTED, Verdict("ok", 3)) is None
+    assert borrowed(WEIGHTED, FIVE, stored) == replace(stored, value=2.5, tokens_in=0)
+    assert borrowed(WEIGHTED, FIVE, Verdict("ok", 3)) is None
+    facts, tone, draft = (replace(FIVE, verdict_field=path) for path in ("final.facts", "final.tone", "draft.tone"))
+    assert borrowed(tone, facts, stored).value == 4
+    assert borrowed(draft, facts, stored) is None
 
 
 def test_a_reason_put_in_place_of_the_reply_is_not_read():

@@ -81,7 +81,9 @@ class RecordedJudge:
             theirs = replace(spec, **{key: keys.get(key, getattr(JudgeSpec(), key)) for key in READING_KEYS})
             if self.loaded.fingerprint_of(theirs) == fingerprint:
                 found = self._journal.stored_verdicts(other, [key for key in asked if key not in verdicts])
-                entries = [JournalEntry(key, *asked[key], new) for key in found if (new := borrowed(spec, found[key]))]
+                entries = [
+                    JournalEntry(key, *asked[key], new) for key in found if (new := borrowed(spec, theirs, found[key]))
+                ]
                 verdicts.update(
                     zip((entry.key for entry in entries), self._journal.add_verdicts(self._id, entries), strict=True)
                 )

@@ -25,19 +25,25 @@ def corrected(spec: JudgeSpec, stored: Verdict) -> Verdict:
     return fresh
 
 
-def borrowed(spec: JudgeSpec, stored: Verdict) -> Verdict | None:
-    """Returns what a spec makes of a call that was read under other READING_KEYS, or None if too little was kept."""
+def borrowed(spec: JudgeSpec, theirs: JudgeSpec, stored: Verdict) -> Verdict | None:
+    """Returns what a spec makes of a call that was read under `theirs`, or None if too little of it was kept."""
     if written := _as_written(stored):
         verdict = _read_again(spec, stored, written)
-    elif stored.criteria:
+    elif stored.criteria and (spec.criteria or spec.verdict_field) and _table(theirs) in ("", _table(spec)):
         verdict = replace(verdict_from_criteria(stored.criteria, spec), reply=stored.reply, sent=stored.sent)
-        if verdict.status != "ok" and not spec.criteria:  # the judge may give a score of its own
+        if verdict.status != "ok" and not spec.criteria:  # the field may hold something other than a criterion
             return None
     elif stored.status in ("refused", "blocked", "too_long", "cut_off"):
         verdict = stored
     else:
         return None
     return replace(verdict, tokens_in=0, tokens_out=0, id=None)
+
+
+def _table(spec: JudgeSpec) -> str:
+    """Returns the path to the object that a spec takes its criteria from."""
+    path = spec.verdict_field or ""
+    return path if spec.criteria else path.rpartition(".")[0]
 
 
 def _as_written(stored: Verdict) -> Written | None:
