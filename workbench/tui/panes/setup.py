@@ -31,7 +31,8 @@ def _prompt(judge: JudgeSpec, responses: Responses, place: int) -> Content:
 
     item = responses[place]
     own, *rivals = item.responses
-    case = Case(item.context, own.text, rival=rivals[0].text if rivals else None, fields=own.fields)
+    rival, rival_fields = (rivals[0].text, rivals[0].fields) if rivals else (None, ())
+    case = Case(item.context, own.text, rival=rival, fields=own.fields, rival_fields=rival_fields)
     try:
         return text(preview(judge, responses.data, case))
     except InputError as error:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from workbench.core.errors import Incomplete, InputError, WorkbenchError
 from workbench.core.meter import GRADIENT_CALLS, Meter
+from workbench.core.specs import JudgeSpec
 from workbench.core.text import one_line
 from workbench.core.verdicts import Case, Kind, Prompt
 from workbench.judges.backends.local import cluster_worker as tasks
@@ -41,12 +42,15 @@ class ClusterJudge(LoadedJudge):
         self._which: tuple[bytes, Kind, str | None] = (msgspec.json.encode(spec), kind, None)
         self._parts: dict[Prompt, int] = {}
         try:
-            info, self.notes = self._call(tasks.describe)
+            info, self.notes, self.key_parts = self._call(tasks.describe)
         except BaseException:
             self.close()
             raise
         self.info = replace(info, device=f"{info.device} on a cluster")
         self._which = (*self._which[:2], info.fingerprint)
+
+    def fingerprint_of(self, spec: JudgeSpec) -> str:
+        return str(self._call(tasks.fingerprint_of, spec))
 
     def render(self, case: Case) -> Prompt:
         return self.render_all([case])[0]

@@ -46,8 +46,12 @@ def _judge(spec: bytes, kind: Kind) -> Any:
     return _judges[spec]
 
 
-def describe(judge: Any) -> tuple[JudgeInfo, tuple[str, ...]]:
-    return judge.info, judge.notes
+def describe(judge: Any) -> tuple[JudgeInfo, tuple[str, ...], tuple[str, ...]]:
+    return judge.info, judge.notes, judge.key_parts
+
+
+def fingerprint_of(judge: Any, spec: LocalSpec) -> str:
+    return str(judge.fingerprint_of(spec))
 
 
 def render(judge: Any, cases: Sequence[Case]) -> list[Prompt]:
