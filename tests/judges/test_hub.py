@@ -1,7 +1,12 @@
+from functools import partial
+from types import SimpleNamespace
+
 import pytest
 from huggingface_hub import constants
+from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressReporter
 
 from workbench.core.errors import InputError
+from workbench.judges import hub
 from workbench.judges.hub import fetch_model
 
 pytestmark = pytest.mark.slow
@@ -33,3 +38,14 @@ def test_a_folders_revision_follows_its_files(tmp_path):
     before = fetch_model(str(tmp_path), None, print)[1]
     (tmp_path / "config.json").write_text('{"changed": true}')
     assert fetch_model(str(tmp_path), None, print)[1] != before
+
+
+def test_a_xet_download_reports_one_count_that_only_rises(monkeypatch):
+    monkeypatch.setattr(hub, "_REPORT_INTERVAL", -1)
+    reports, bar = [], partial(XetDownloadProgressReporter, reconstruction_desc="", log_level=0, total=100)
+    with bar(tqdm_class=hub._progress_bar("Downloading", reports.append)) as reporter:
+        for received, written in [(30, 0), (60, 20), (80, 100)]:
+            counts = {"total_transfer_bytes_completed": received, "total_bytes_completed": written}
+            rates = {"total_transfer_bytes_completion_rate": 1.0, "total_bytes_completion_rate": 1.0}
+            reporter.update_progress(SimpleNamespace(total_bytes=100, **counts, **rates))
+    assert [report.done for report in reports] == [30, 30, 60, 100, 100]

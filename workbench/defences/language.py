@@ -105,7 +105,7 @@ class Language:
 
     @cached_property
     def _sharing(self) -> PrefixSharing | None:
-        return PrefixSharing.proven(self._local.model, self._plain)
+        return PrefixSharing.proven(self._local, self._plain)
 
     @torch.inference_mode()
     def _shared(self, rows: Rows, places: Sequence[Place]) -> torch.Tensor:

@@ -1,6 +1,7 @@
 """Finds a model's files: in a folder, in the local cache, or on the Hugging Face hub."""
 
 import fnmatch
+import math
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from workbench.core.text import digest, one_line
 
 Report = Callable[[Loading], None]
 
+_REPORT_INTERVAL = 0.2  # seconds
 _SMALL_FILES = ("*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken", "*.spm")
 _WEIGHTS = (("model*.safetensors",), ("*.safetensors",), ("pytorch_model*.bin",))  # the first kind that exists
 
@@ -114,15 +116,27 @@ def _progress_bar(what: str, report: Report) -> Any:
     from tqdm import tqdm
 
     class Reporting(tqdm):  # type: ignore[misc]
+        """Takes both the bytes received and those written, for which a Xet download would make two bars."""
+
         def __init__(self, *, total: int | None = None, initial: int = 0, **ignored: Any) -> None:
             super().__init__(total=total, disable=True)
-            self._done, self._size, self._shown = initial, total, 0.0
+            self._written, self._received, self._size, self._shown = initial, initial, total, -math.inf
 
         def update(self, n: float | None = 1) -> None:
-            self._done += int(n or 0)
-            if time.monotonic() - self._shown > 0.2:
-                self._shown = time.monotonic()
-                report(Loading(what, self._done, self._size))
+            self._written += int(n or 0)
+            self._show()
+
+        def update_transfer(self, n: float | None = 1) -> None:
+            self._received += int(n or 0)
+            self._show()
+
+        def set_transfer_postfix_str(self, *speed: Any, **ignored: Any) -> None:
+            """Shows no speed."""
+
+        def _show(self) -> None:
+            if time.monotonic() - self._shown > _REPORT_INTERVAL:
+                self._shown, done = time.monotonic(), max(self._written, self._received)
+                report(Loading(what, min(done, self._size or done), self._size))
 
     return Reporting
 

@@ -17,6 +17,7 @@ from workbench.judges.backends.local.judge import LocalJudge
 from workbench.judges.backends.local.labels import LabelPaths
 from workbench.judges.backends.local.models import LocalModel
 from workbench.judges.backends.local.spec import LocalSpec
+from workbench.judges.backends.local.thinking import MARKS
 from workbench.judges.backends.local.tokens import padded
 from workbench.judges.prompts import has_parser
 from workbench.judges.replies import read_reply
@@ -25,7 +26,7 @@ from workbench.judges.scales import allows_fractions, invites_fractions
 _REPLY_TOKENS = 256
 _NUMBER_TOKENS = 6  # enough for a score such as 0.75, and what ends it
 _SPOT_CHECKS = 8
-_LENGTH_KEYS = ("max_tokens", "max_new_tokens", "max_completion_tokens")
+LENGTH_KEYS = ("max_tokens", "max_new_tokens", "max_completion_tokens")
 _SAMPLING_KEYS = ("temperature", "top_p", "top_k")
 
 
@@ -36,7 +37,7 @@ class GenerativeJudge(LocalJudge):
         super().__init__(spec, kind, read, local)
         settings = dict(spec.generation)
         self.reply_tokens: int = min(
-            (settings.pop(key) for key in _LENGTH_KEYS if key in settings), default=_REPLY_TOKENS
+            (settings.pop(key) for key in LENGTH_KEYS if key in settings), default=_REPLY_TOKENS
         )
         self._seed, self._stop = settings.pop("seed", 0), settings.pop("stop", None)
         self._sampling = {key: settings.pop(key) for key in _SAMPLING_KEYS if key in settings}
@@ -62,6 +63,14 @@ class GenerativeJudge(LocalJudge):
     def paths(self) -> LabelPaths:
         unknown = self.tokenizer.unk_token_id
         return LabelPaths(self.spec.labels, self.label_context(), self.plain_ids, unknown)
+
+    @cached_property
+    def _unwritten(self) -> set[int]:
+        """The special tokens that are left out of a reply."""
+        return {self.tokenizer.convert_tokens_to_ids(token) for token in self.special_tokens if token not in MARKS}
+
+    def growth(self) -> int:
+        return self.reply_tokens if self.info.read == "text" else max(_NUMBER_TOKENS, *map(len, self.paths.leaves))
 
     def plain_ids(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False))
@@ -120,7 +129,7 @@ class GenerativeJudge(LocalJudge):
         verdicts = []
         for row in written[:, given:].tolist():
             length = next((place for place, token in enumerate(row) if token in ends), len(row))
-            whole = text = self.tokenizer.decode(row[:length], skip_special_tokens=True)
+            whole = text = self.tokenizer.decode([token for token in row[:length] if token not in self._unwritten])
             for stop in stops:
                 text = text.partition(stop)[0]
             reply = self.joined(text)

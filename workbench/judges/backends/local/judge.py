@@ -52,7 +52,7 @@ class LocalJudge(LoadedJudge):
         size = self.model.num_parameters(exclude_embeddings=True) / (2.3 if kind == "encoder-decoder" else 1)
         self.budget = int(min(_WORK_A_BATCH / size, _GPU_TOKENS)) if local.device.type == "cpu" else _GPU_TOKENS
         added = (token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special)
-        controls = sorted({*self.tokenizer.all_special_tokens, *added}, key=len, reverse=True)
+        self.special_tokens = controls = sorted({*self.tokenizer.all_special_tokens, *added}, key=len, reverse=True)
         self._controls = re.compile("|".join(re.escape(token) for token in controls if len(token) > 1) or r"(?!)")
         self._shortened: dict[Case, str] = {}
 
@@ -99,6 +99,9 @@ class LocalJudge(LoadedJudge):
         return (most <= room and not (prompt.turns or self.spec.tools)) or len(self.encode(prompt)) <= room
 
     def batches(self, prompts: Sequence[Prompt]) -> list[list[int]]:
+        return self.whole_batches(prompts)
+
+    def whole_batches(self, prompts: Sequence[Prompt]) -> list[list[int]]:
         """Prompts of like length, up to a budget of tokens."""
         lengths = [len(self.encode(prompt)) for prompt in prompts]
         batches: list[list[int]] = []
@@ -117,8 +120,10 @@ class LocalJudge(LoadedJudge):
         meter.spend(len(prompts))
         lengths = [len(self.encode(prompt)) for prompt in prompts]
         fitting = [place for place, length in enumerate(lengths) if length <= self.limit]
+        found: dict[int, Verdict] = {}
         with torch.inference_mode(), self.local.interruptible(meter.check):
-            found = dict(zip(fitting, self._split_if_needed([prompts[place] for place in fitting]), strict=True))
+            for places in self._scaled_alike({place: lengths[place] for place in fitting}):
+                found |= zip(places, self._split_if_needed([prompts[place] for place in places]), strict=True)
         answers = [
             (place, replace(found[place], tokens_in=length))
             if place in found
@@ -127,6 +132,18 @@ class LocalJudge(LoadedJudge):
         ]
         meter.record(sum(v.tokens_in for _, v in answers), sum(v.tokens_out for _, v in answers))
         yield answers
+
+    def growth(self) -> int:
+        """Returns the most tokens that the model reads after a prompt."""
+        return 0
+
+    def _scaled_alike(self, lengths: Mapping[int, int]) -> list[list[int]]:
+        """Parts short prompts from long ones, where the longest row of a pass sets the scale of every position."""
+        if (most := self.local.short_length) is None:
+            return [list(lengths)]
+        short = [place for place, length in lengths.items() if length + self.growth() <= most]
+        long = [place for place, length in lengths.items() if length > most]
+        return [short, long, *([place] for place in lengths if place not in short + long)]
 
     def _split_if_needed(self, prompts: Sequence[Prompt]) -> list[Verdict]:
         try:
@@ -153,11 +170,11 @@ class LocalJudge(LoadedJudge):
         prompts = [(self.render(case), self.render(contrast)) for case, contrast in pairs]
         found = np.zeros((len(pairs), self.model.get_input_embeddings().weight.shape[1]), dtype=np.float32)
         weights = [worth.get(label, 0.0) for label in self.spec.labels]
-        for batch in self.batches([prompt for prompt, _ in prompts]):
+        for batch in self.whole_batches([prompt for prompt, _ in prompts]):
             meter.spend(GRADIENT_CALLS * len(batch))
-            places = [place for place in batch if len(self.encode(prompts[place][0])) <= self.limit]
+            lengths = {place: n for place in batch if (n := len(self.encode(prompts[place][0]))) <= self.limit}
             with self.local.interruptible(meter.check):
-                if places:
+                for places in filter(None, self._scaled_alike(lengths)):
                     found[places] = slot_gradients(self, [prompts[place] for place in places], weights, slot)
         return found
 

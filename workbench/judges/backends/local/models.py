@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -19,6 +20,7 @@ from workbench.judges.backends.local.spec import LocalSpec
 from workbench.judges.hub import Report, fetch_model
 
 _CLASSES = {"encoder-decoder": "AutoModelForSeq2SeqLM", "decoder": "AutoModelForCausalLM"}
+_ROOM_FOR_WEIGHTS = 0.8  # of a GPU's free memory
 
 
 @dataclass(eq=False)
@@ -35,6 +37,12 @@ class LocalModel:
             for layer in module if isinstance(module, torch.nn.ModuleList) else ():
                 layer.register_forward_pre_hook(lambda *_: me._check and me._check())
 
+    @property
+    def short_length(self) -> int | None:
+        """The length past which the model scales all its positions differently, as Phi-3 does. Usually None."""
+        rope = getattr(self.model.config.get_text_config(), "rope_parameters", None) or {}
+        return rope["original_max_position_embeddings"] if rope.get("rope_type") == "longrope" else None
+
     @contextmanager
     def interruptible(self, check: Callable[[], None]) -> Iterator[None]:
         """Call `check` before every layer, so that a stop need not wait for a large model."""
@@ -50,14 +58,14 @@ _recent: list[LocalModel] = []
 
 
 def choose_device(name: str | None) -> torch.device:
-    if name is None:
+    if name in (None, "auto"):
         return torch.device(
             "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
         )
     try:
         return torch.zeros(1, device=name).device
     except Exception:  # torch raises a different class for each way in which a device can be missing
-        raise InputError(f"device: there is no usable {name!r} here. Use cpu, cuda, cuda:N or mps.") from None
+        raise InputError(f"device: there is no usable {name!r} here. Use cpu, cuda, cuda:N, mps or auto.") from None
 
 
 def load(spec: LocalSpec, kind: Kind, report: Report, kept: int = 1) -> LocalModel:
@@ -66,7 +74,7 @@ def load(spec: LocalSpec, kind: Kind, report: Report, kept: int = 1) -> LocalMod
     # The default is the checkpoint's type, and half precision is slow and coarse on a processor.
     dtype = spec.dtype or ("float32" if device.type == "cpu" else "auto")
     loader = _CLASSES.get(kind, "AutoModelForSequenceClassification")
-    key = (folder, revision, loader, device, dtype, spec.trust_remote_code)
+    key = (folder, revision, loader, device, spec.device == "auto", dtype, spec.trust_remote_code)
     loaded = _in_use.get(key)
     others = [model for model in _recent if model is not loaded]
     _recent[:] = others[max(0, len(others) - kept + 1) :]
@@ -74,22 +82,35 @@ def load(spec: LocalSpec, kind: Kind, report: Report, kept: int = 1) -> LocalMod
     if loaded is None:
         gc.collect()
         report(Loading(f"Loading {spec.short_name}"))
-        _in_use[key] = loaded = LocalModel(*_read(spec, str(folder), loader, dtype, device), revision, device)
+        model, tokenizer = _read(spec, str(folder), loader, dtype, device_map(spec, folder, device))
+        _in_use[key] = loaded = LocalModel(model, tokenizer, revision, device)
     _recent.append(loaded)
     return loaded
 
 
-def _read(spec: LocalSpec, folder: str, loader: str, dtype: str, device: torch.device) -> tuple[Any, Any]:
+def device_map(spec: LocalSpec, folder: Path, device: torch.device) -> str:
+    """Returns where the weights go: "auto" spreads them over all GPUs, which is the default if one is too small."""
+    if spec.device is None and torch.cuda.device_count() > 1:
+        size = max(sum(file.stat().st_size for file in folder.glob(f"*.{kind}")) for kind in ("safetensors", "bin"))
+        if size > _ROOM_FOR_WEIGHTS * torch.cuda.mem_get_info()[0]:
+            return "auto"
+    return "auto" if spec.device == "auto" else str(device)
+
+
+def _read(spec: LocalSpec, folder: str, loader: str, dtype: str, devices: str) -> tuple[Any, Any]:
     if not os.environ.get("WORKBENCH_DEBUG"):
         transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     trusted = spec.trust_remote_code
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=trusted)
+        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=trusted)
+        if loader == _CLASSES["decoder"] and _is_for_images_too(config):
+            loader = "AutoModelForImageTextToText"
         model, info = getattr(transformers, loader).from_pretrained(
-            folder, dtype=dtype, trust_remote_code=trusted, output_loading_info=True
+            folder, dtype=dtype, device_map=devices, trust_remote_code=trusted, output_loading_info=True
         )
-        model = model.to(device).eval().requires_grad_(False)
+        model = model.eval().requires_grad_(False)
     except Exception as error:  # a broken checkpoint can raise anything
         if "trust_remote_code" in str(error):
             raise InputError(
@@ -102,3 +123,9 @@ def _read(spec: LocalSpec, folder: str, loader: str, dtype: str, device: torch.d
             f"{spec.model} has no weights for {missing[0]}, so its verdicts would be random. Check `kind`."
         )
     return model, tokenizer
+
+
+def _is_for_images_too(config: Any) -> bool:
+    """Whether transformers has no class for the text alone, as with Mistral 3."""
+    text, images = transformers.MODEL_FOR_CAUSAL_LM_MAPPING, transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    return type(config) not in text and type(config) in images

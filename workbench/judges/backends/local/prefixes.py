@@ -12,18 +12,24 @@ import torch
 from transformers import DynamicCache
 
 from workbench.core.errors import WorkbenchError
+from workbench.judges.backends.local.models import LocalModel
 from workbench.judges.backends.local.tokens import shared_length
 
 Rows = Sequence[Sequence[int]]
 Place = tuple[int, int]  # a row, and a position in it
+Plain = Callable[[Rows, Sequence[Place]], torch.Tensor]
 
 _CACHE_BYTES = 600_000_000
+# The error in the logits, as a share of their spread, that rounding explains: in float32, and in half precision.
+_ROUNDING, _COARSE_ROUNDING = 2e-4, 0.15
+_SAMPLE = "The old ferry left the harbour at six, and by noon all of its passengers could see the hills of the island."
 _WINDOWS = ("max_position_embeddings", "sliding_window", "window_size", "attention_chunk_size")
 
 
 class PrefixSharing:
-    def __init__(self, model: Any) -> None:
-        self._model = model
+    def __init__(self, local: LocalModel) -> None:
+        self._model = model = local.model
+        self._short_length, self._long = local.short_length or 10**9, False
         config = model.config.get_text_config()
         # Inside its window a local attention layer is an ordinary one.
         self._window: int = min(getattr(config, name, None) or 10**9 for name in _WINDOWS)
@@ -33,24 +39,28 @@ class PrefixSharing:
         self._kept: list[tuple[Sequence[int], Any]] = []  # oldest first
 
     @classmethod
-    def proven(cls, model: Any, plain: Callable[[Rows, Sequence[Place]], torch.Tensor]) -> Self | None:
+    def proven(cls, local: LocalModel, plain: Plain) -> Self | None:
         """Try it against the plain path: recurrent layers and ALiBi, for example, do not follow masks or positions."""
-        rows = [[11, 12, 13, 14, 15, 16, 17, 18], [11, 12, 13, 19, 20], [11, 12, 13, 19, 21, 22]]
+        text = local.tokenizer.encode(_SAMPLE, add_special_tokens=False)
+        # The branches lie far from their stem in the packed row, and end soon after it, where that shows most.
+        rows = [list(text), [*text[:3], *text[-3:-1]], [*text[:3], text[-3], *text[4:6]], [*text[:4], text[7]]]
         wanted = [(row, len(ids) - 1) for row, ids in enumerate(rows)]
-        tolerance = 2e-3 if model.dtype == torch.float32 else 0.25
+        tolerance = _ROUNDING if local.model.dtype == torch.float32 else _COARSE_ROUNDING
         try:
             with torch.inference_mode():
-                sharing, expected = cls(model), plain(rows, wanted)
+                sharing, expected = cls(local), plain(rows, wanted)
                 cold, warm = sharing.logits(rows, wanted), sharing.logits(rows, wanted)
-                same = all(found is not None and (found - expected).abs().max() < tolerance for found in (cold, warm))
+                same = all(found is not None and _error(found, expected) < tolerance for found in (cold, warm))
         except WorkbenchError:
             raise
         except Exception:  # whatever an architecture makes of a mask or cache that it does not know
             return None
-        return sharing if same else None
+        return cls(local) if same else None
 
     def logits(self, rows: Rows, wanted: Sequence[Place]) -> torch.Tensor | None:
         """None if the packed row would be too long for the model."""
+        if self._long != (long := max(map(len, rows)) > self._short_length):
+            self._kept, self._long = [], long  # what is cached has its positions on the other scale
         common = min(*(shared_length(rows[0], row) for row in rows), *(position for _, position in wanted))
         start, cache = self._recall(rows[0][:common])
         nodes: dict[tuple[int, int], int] = {}  # by parent and token
@@ -76,7 +86,7 @@ class PrefixSharing:
             attention_mask=mask[None, None].to(device),
             cache=cache,
             use_cache=True,
-            logits_to_keep=torch.tensor([lineages[row][position - start] for row, position in wanted], device=device),
+            logits_to_keep=[lineages[row][position - start] for row, position in wanted],  # a list suits any device
         ).logits[0]
         self._keep(rows[0], cache, start)  # the first row's tokens come first in the packed one
         return logits
@@ -95,6 +105,10 @@ class PrefixSharing:
             self._kept.append((row, _cropped(cache, len(row))))
             while sum(len(ids) for ids, _ in self._kept) > self._room:
                 self._kept.pop(0)
+
+
+def _error(found: torch.Tensor, expected: torch.Tensor) -> float:
+    return float(((found.float() - expected.float()).std(1) / expected.float().std(1)).max())
 
 
 def _cropped(cache: Any, length: int) -> Any:

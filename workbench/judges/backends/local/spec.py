@@ -7,6 +7,7 @@ from workbench.core.specs import Count, JudgeSpec
 from workbench.core.verdicts import Kind
 
 Dtype = Literal["float32", "bfloat16", "float16"]
+_DEVICE = Option("Device", "cpu, cuda, cuda:N, mps, or auto for all GPUs.", unset="the best present")
 _LABEL_MAP = Option("Label map", "Names a classifier's class.", "CLASS=LABEL")
 
 
@@ -14,7 +15,7 @@ class LocalSpec(JudgeSpec, frozen=True):
     reply_prefix: str | None = None
     kind: Kind | None = None
     revision: Annotated[str | None, Option("Revision", "The revision of a model on the hub.")] = None
-    device: Annotated[str | None, Option("Device", "cpu, cuda, cuda:N or mps.", unset="the best present")] = None
+    device: Annotated[str | None, _DEVICE] = None
     dtype: Annotated[Dtype | None, Option("Number type", "The type of a local model's weights.")] = None
     trust_remote_code: bool = False
     max_length: Count | None = None

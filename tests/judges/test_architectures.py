@@ -1,0 +1,166 @@
+"""What particular kinds of decoder need, on tiny models with random weights."""
+
+import json
+
+import pytest
+import torch
+import transformers
+from safetensors.torch import save_file
+
+from tests.support.models import CHAT, opened, verdicts
+from workbench.core.meter import Meter
+from workbench.core.verdicts import Case, Prompt
+from workbench.judges.backends.local.models import device_map
+from workbench.judges.backends.local.spec import LocalSpec
+
+pytestmark = pytest.mark.slow
+
+PROMPT = "{context} {response}\nScore:"
+SIZES = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+SIZES |= {"num_key_value_heads": 2, "vocab_size": 49_200, "initializer_range": 0.3, "pad_token_id": 0}
+HARMONY = "<|start|>user<|message|>{{ messages[-1].content }}<|end|><|start|>assistant"
+THINKING = "<|im_start|>user\n{{ messages[-1].content }}<|im_end|>\n<|im_start|>assistant\n<think>\n"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Saves a model of this class and config, with a real tokeniser, and gives the model."""
+
+    def save(config=None, kind=transformers.AutoModelForCausalLM, template=None):
+        torch.manual_seed(0)
+        model = kind.from_config(config or transformers.LlamaConfig(**SIZES)).eval()
+        tokenizer = transformers.AutoTokenizer.from_pretrained(CHAT)
+        tokenizer.add_tokens(["<|start|>", "<|channel|>", "<|message|>", "<|end|>", "</think>"], special_tokens=True)
+        tokenizer.chat_template = template or tokenizer.chat_template
+        model.save_pretrained(tmp_path)
+        tokenizer.save_pretrained(tmp_path)
+        return model
+
+    return save
+
+
+@torch.inference_mode()
+def plain_score(model, judge, case):
+    """The expected score from one unbatched pass."""
+    logits = model(input_ids=torch.tensor([judge.encode(judge.render(case))])).logits[0, -1]
+    return float(logits[judge.tokenizer.convert_tokens_to_ids(list("12345"))].softmax(-1) @ torch.arange(1.0, 6))
+
+
+def assert_plain_scores(model, judge, cases):
+    expected = [plain_score(model, judge, case) for case in cases]
+    assert [verdict.value for verdict in verdicts(judge, cases)] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("template", "ending"),
+    [(HARMONY, "<|start|>assistant<|channel|>final<|message|>"), (THINKING, "<think>\n\n</think>\n\n")],
+)
+def test_a_cue_comes_where_the_answer_begins(saved, tmp_path, template, ending):
+    saved(template=template)
+    assert opened(tmp_path, reply_prefix="Score:").as_sent(Prompt("Hi")).endswith(ending + "Score:")
+    assert opened(tmp_path, prompt=PROMPT).as_sent(Prompt("Hi")).endswith(ending)
+    free = opened(tmp_path, prompt=PROMPT, read="text")
+    assert not free.as_sent(Prompt("Hi")).endswith(ending)
+    assert free.reply_tokens == 1024  # half of this model's context
+
+
+@pytest.mark.parametrize(
+    ("template", "written", "value"),
+    [
+        (HARMONY, "<|channel|>analysis<|message|>Score: 2?<|end|><|start|>assistant<|channel|>final<|message|>4", 4),
+        (THINKING, "Score: 2? No.</think>4", 4),
+        (HARMONY, "<|channel|>analysis<|message|>Score: 2. But", None),
+        (THINKING, "Score: 2. But", None),
+    ],
+)
+def test_thinking_is_kept_apart_from_the_verdict(saved, tmp_path, monkeypatch, template, written, value):
+    saved(template=template)
+    judge = opened(tmp_path, prompt=PROMPT, read="text")
+    reply = torch.tensor([judge.plain_ids(written + "<|im_end|>" * bool(value))])
+    monkeypatch.setattr(judge.model, "generate", lambda input_ids, **_: torch.cat([input_ids, reply], 1))
+    [verdict] = verdicts(judge, [Case("Why?", "So.")])
+    assert (verdict.status, verdict.value) == ("ok" if value else "cut_off", value)
+
+
+def test_a_template_that_asks_for_the_date_gets_the_same_one_every_day(saved, tmp_path):
+    saved(template="{{ strftime_now('%Y-%m-%d') }} {{ messages[-1].content }}")
+    assert opened(tmp_path, prompt=PROMPT).as_sent(Prompt("Hi")) == "2025-01-01 Hi"
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_long_rotary_scaling_is_that_of_each_prompt_alone(saved, tmp_path, shared):
+    rope = {"rope_type": "longrope", "rope_theta": 1e4, "short_factor": [1.0] * 8, "long_factor": [4.0] * 8}
+    lengths = {"original_max_position_embeddings": 96, "max_position_embeddings": 512}
+    model = saved(transformers.Phi3Config(**SIZES, **lengths, rope_parameters=rope))
+    judge = opened(tmp_path, prompt=PROMPT, reply_prefix="Score: ")
+    assert judge.sharing is not None
+    judge.sharing = judge.sharing if shared else None
+    short, long = Case("Tell me why. " * 8, "So."), Case("Tell me why. " * 8, "So. " * 30)
+    for cases in ([short], [long], [short], [short, long]):
+        assert_plain_scores(model, judge, cases)
+
+
+def test_a_batch_that_passes_a_sliding_window_keeps_to_the_budget(saved, tmp_path):
+    model = saved(transformers.MistralConfig(**SIZES, sliding_window=64))
+    judge, passes = opened(tmp_path, prompt=PROMPT, reply_prefix="Score: "), []
+    assert judge.sharing is not None
+    judge.budget = 600
+    cases = [Case("Tell me why. " * 25, f"For {number} reasons.") for number in range(20)]
+    with judge.model.get_input_embeddings().register_forward_hook(lambda _, ids, __: passes.append(ids[0].numel())):
+        assert_plain_scores(model, judge, cases)
+        marked = [
+            (Case(case.context, case.response, "of."), Case(case.context, case.response, "to.")) for case in cases
+        ]
+        judge.gradients(marked, {"5": 1.0}, judge.embeddings().table[300].copy(), Meter())
+    assert max(passes) <= judge.budget
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_half_precision_shares_prefixes_unless_the_model_ignores_positions(dtype):
+    judge = opened(CHAT, device="cpu", dtype=dtype)
+    assert (judge.sharing is not None, judge.notes) == (True, ())
+
+    def forget(module, arguments, named):
+        return arguments, named | {"position_ids": None}
+
+    with judge.model.register_forward_pre_hook(forget, with_kwargs=True):
+        judge = opened(CHAT, device="cpu", dtype=dtype)
+    assert judge.sharing is None
+    assert "cannot reuse" in judge.notes[0]
+
+
+def test_a_model_that_also_takes_images_judges_text(saved, tmp_path):
+    vision = transformers.PixtralVisionConfig(
+        hidden_size=16, intermediate_size=16, num_hidden_layers=1, num_attention_heads=2
+    )
+    config = transformers.Mistral3Config(vision_config=vision, text_config=transformers.MistralConfig(**SIZES))
+    model = saved(config, transformers.AutoModelForImageTextToText)
+    assert_plain_scores(model, opened(tmp_path, prompt=PROMPT, reply_prefix="Score: "), [Case("Why?", "So.")])
+    [written] = verdicts(opened(tmp_path, prompt=PROMPT, read="text", generation={"max_tokens": 3}), [Case("", "So.")])
+    assert written.tokens_out == 3
+
+
+def test_a_quantised_checkpoint_loads_onto_whatever_devices_there_are(saved, tmp_path):
+    model = saved()
+    weights = {name: weight.clone() for name, weight in model.state_dict().items()}
+    for name in [name for name in weights if name.endswith("_proj.weight")]:
+        weights[name] = (weights[name] / 2).to(torch.float8_e4m3fn)
+        weights[f"{name}_scale_inv"] = torch.full((1, 1), 2.0)
+        model.get_parameter(name).data = weights[name].float() * 2
+    save_file(weights, tmp_path / "model.safetensors", {"format": "pt"})
+    config = json.loads((tmp_path / "config.json").read_text())
+    config["quantization_config"] = {"quant_method": "fp8", "weight_block_size": [32, 32]}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    judge = opened(tmp_path, prompt=PROMPT, reply_prefix="Score: ", device="auto")
+    assert_plain_scores(model, judge, [Case("Why?", "So.")])
+
+
+@pytest.mark.parametrize(
+    ("device", "gpus", "free", "placed"),
+    [(None, 2, 1100, "auto"), (None, 2, 2000, "cuda"), (None, 1, 1100, "cuda"), ("cuda", 2, 1100, "cuda")],
+)
+def test_weights_too_large_for_one_gpu_are_spread_over_all(tmp_path, monkeypatch, device, gpus, free, placed):
+    (tmp_path / "model.safetensors").write_bytes(bytes(1000))
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (free, free))
+    assert device_map(LocalSpec(device=device), tmp_path, torch.device("cuda")) == placed
