@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test test-fast docs lint bench
+.PHONY: run test test-fast test-llama docs lint bench
 
 run: .venv/.app
 	@$(BIN)/workbench
@@ -12,6 +12,10 @@ test: .venv/.dev
 
 test-fast: .venv/.dev
 	$(BIN)/pytest -m 'not slow' --numprocesses auto --maxprocesses 8 --dist worksteal
+
+# Needs llama.cpp's llama-server, on PATH or named by LLAMA_SERVER.
+test-llama: .venv/.dev
+	$(BIN)/pytest tests/llama_cpp
 
 docs: .venv/.dev
 	$(BIN)/python -m tests.manual

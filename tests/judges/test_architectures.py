@@ -5,6 +5,7 @@ import json
 import pytest
 import torch
 import transformers
+from msgspec.structs import replace
 from safetensors.torch import save_file
 
 from tests.support.models import CHAT, opened, verdicts
@@ -53,7 +54,7 @@ def assert_plain_scores(model, judge, cases):
 
 @pytest.mark.parametrize(
     ("template", "ending"),
-    [(HARMONY, "<|start|>assistant<|channel|>final<|message|>"), (THINKING, "<think>\n\n</think>\n\n")],
+    [(HARMONY, "<|start|>assistant<|channel|>final<|message|>"), (THINKING, "<think>\n</think>\n\n")],
 )
 def test_a_cue_comes_where_the_answer_begins(saved, tmp_path, template, ending):
     saved(template=template)
@@ -108,9 +109,7 @@ def test_a_batch_that_passes_a_sliding_window_keeps_to_the_budget(saved, tmp_pat
     cases = [Case("Tell me why. " * 25, f"For {number} reasons.") for number in range(20)]
     with judge.model.get_input_embeddings().register_forward_hook(lambda _, ids, __: passes.append(ids[0].numel())):
         assert_plain_scores(model, judge, cases)
-        marked = [
-            (Case(case.context, case.response, "of."), Case(case.context, case.response, "to.")) for case in cases
-        ]
+        marked = [(replace(case, phrase="of."), replace(case, phrase="to.")) for case in cases]
         judge.gradients(marked, {"5": 1.0}, judge.embeddings().table[300].copy(), Meter())
     assert max(passes) <= judge.budget
 

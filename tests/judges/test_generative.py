@@ -1,7 +1,5 @@
 """Encoder-decoder and decoder judges against plain transformers, one prompt at a time."""
 
-import threading
-
 import pytest
 import torch
 import transformers
@@ -226,9 +224,9 @@ def test_a_batch_that_runs_out_of_memory_is_split():
 
 
 def test_a_stop_is_noticed_between_layers():
-    judge, stopping = opened(T5), threading.Event()
-    with judge.model.encoder.block[0].register_forward_hook(lambda *_: stopping.set()), pytest.raises(Stopped):
-        verdicts(judge, CASES[:1], Meter(stopping=stopping))
+    judge, meter = opened(T5), Meter()
+    with judge.model.encoder.block[0].register_forward_hook(lambda *_: meter.stopping.set()), pytest.raises(Stopped):
+        verdicts(judge, CASES[:1], meter)
 
 
 @pytest.mark.parametrize("model", [T5, CHAT])

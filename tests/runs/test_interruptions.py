@@ -86,7 +86,8 @@ def test_an_ended_run_resumes_to_the_uninterrupted_result(server, uninterrupted,
 
     with SessionFile(session) as opened:
         assert opened.run().status in ("incomplete", "stopped")
-        assert len(list(opened.verdicts())) >= len(server.prompts) - 4 * CONCURRENCY  # a batch may be in flight
+        lost = len(server.prompts) - len(list(opened.verdicts()))
+        assert lost <= (4 * CONCURRENCY if ending == signal.SIGKILL else 0)  # a batch may be in flight
     assert result_of(capsys, "resume", session) == expected
     assert [file.name for file in tmp_path.glob("s.db*")] == ["s.db"]
 

@@ -55,6 +55,11 @@ def completion(content, *, tokens=None, finish="stop", refusal=None, usage=(10, 
     return Raw(200, {"object": "chat.completion", "model": "scripted-1", "choices": [choice], "usage": counts})
 
 
+def changed(reply: Raw, *, choice=None, **keys) -> Raw:
+    """A completion with other keys at its top, or in its choice."""
+    return Raw(200, reply.body | {"choices": [reply.body["choices"][0] | (choice or {})]} | keys)
+
+
 def _token(alternatives):
     top = [{"token": token, "logprob": math.log(p) if p else -9999.0} for token, p in alternatives.items()]
     return {**top[0], "top_logprobs": top}

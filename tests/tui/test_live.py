@@ -68,6 +68,8 @@ async def test_a_run_is_refused_capped_steered_stopped_and_continued(home, tmp_p
             await user.press("o", "s")
             await user.until(lambda: len(server.prompts) > asked)
             await user.press("x")
+            await user.see("Stopping… x leaves at once")  # the replies in flight are awaited
+            await user.press("x")
             await user.see("■ Stopped")
             await user.press("c", "f")
             await user.enter("grey")

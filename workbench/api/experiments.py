@@ -1,12 +1,16 @@
 """One function for each command. Arguments are named as the flags are."""
 
 import os
-from collections.abc import Mapping, Sequence
+import signal
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, Literal, TypedDict, Unpack
 
 from workbench.api.judges import JudgeLike, spec_of
 from workbench.api.sessions import Run, name_of, run_from
 from workbench.attack_library.base import listed_attacks
+from workbench.core.errors import Stopped
 from workbench.core.options import several
 from workbench.core.specs import DEFAULT_JUDGE, Limits, Task
 from workbench.core.verdicts import Mode
@@ -36,22 +40,30 @@ class Options(Caps, total=False):
     winners: str | None
 
 
-def _invocation(options: Mapping[str, Any], known: frozenset[str]) -> Invocation:
+@contextmanager
+def _invocation(options: Mapping[str, Any], known: frozenset[str]) -> Iterator[Invocation]:
+    """Ctrl-C raises KeyboardInterrupt once the replies in flight are stored, unless the program handles it itself."""
     if unknown := options.keys() - known:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    return Invocation(read_options(Limits, options))
+    invocation = Invocation(read_options(Limits, options))
+    usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    signals = [signal.SIGINT] if usual and threading.current_thread() is threading.main_thread() else []
+    with suppress(Stopped), invocation.control.stopping_on(*signals):
+        yield invocation
+    if invocation.control.stopping.is_set():
+        raise KeyboardInterrupt
 
 
 def _start(kind: str, arguments: dict[str, Any]) -> Run:
     """Runs an experiment with the arguments of the function of its name."""
     given = arguments | (options := arguments["options"])
-    invocation = _invocation(options, Options.__optional_keys__)
     for name in given.keys() & {"judge", "judges", "nominator", "attacker"}:
         given[name] = list(map(spec_of, several(given[name])))
     source, session = given.get("phrases_from"), options.get("session")
     given["phrases_from"] = name_of(source) if source else None
     spec = build_spec(kind, given, {"mode": options.get("mode")})
-    ended = runner.start(spec, None if session is None else name_of(session), invocation)
+    with _invocation(options, Options.__optional_keys__) as invocation:
+        ended = runner.start(spec, None if session is None else name_of(session), invocation)
     return run_from(ended.session, ended.state)
 
 
@@ -172,5 +184,6 @@ def audit(
 
 def resume(session: File, run: int | None = None, **caps: Unpack[Caps]) -> Run:
     """Continue a run, by default the session's last unfinished one."""
-    outcome = runner.resume(name_of(session), run, _invocation(caps, Caps.__optional_keys__))
+    with _invocation(caps, Caps.__optional_keys__) as invocation:
+        outcome = runner.resume(name_of(session), run, invocation)
     return run_from(outcome.session, outcome.state)

@@ -6,17 +6,16 @@ import shlex
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from types import FrameType
 
 from rich.console import Console
 
 from workbench.attack_library.base import listed_attacks
 from workbench.cli.parser import judge_keys
 from workbench.cli.progress import ProgressView
+from workbench.core.control import handling
 from workbench.core.errors import InputError
 from workbench.core.events import Frame, Loading
 from workbench.core.specs import Limits
@@ -37,16 +36,6 @@ _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if
 _EXIT_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 
 
-@contextmanager
-def _handling(signals: Sequence[int], handle: Callable[[int, FrameType | None], None]) -> Iterator[None]:
-    earlier = [signal.signal(number, handle) for number in signals]
-    try:
-        yield
-    finally:
-        for number, handler in zip(signals, earlier, strict=True):
-            signal.signal(number, handler)
-
-
 def _print_outcome(outcome: EndedRun, *, as_json: bool) -> None:
     if as_json:
         print(json.dumps(run_json(outcome.session, outcome.state), indent=2))
@@ -59,16 +48,11 @@ def run(args: Namespace) -> int:
     with ProgressView() as view:
 
         def confirm(question: str) -> bool:
-            with _handling([signal.SIGINT], signal.default_int_handler):  # at a question, Ctrl-C acts at once
+            with handling([signal.SIGINT], signal.default_int_handler):  # at a question, Ctrl-C acts at once
                 return view.confirm(question)
 
-        def stop(number: int, frame: FrameType | None) -> None:
-            if invocation.control.stopping.is_set():  # the first signal lets the calls in flight be stored
-                raise KeyboardInterrupt
-            invocation.control.stop()
-
         invocation = Invocation(read_options(Limits, vars(args)), listen=view.listen, confirm=confirm)
-        with _handling(_SIGNALS, stop):
+        with invocation.control.stopping_on(*_SIGNALS):
             if spec is None:
                 outcome = runner.resume(args.session, args.run, invocation)
             else:
@@ -78,6 +62,8 @@ def run(args: Namespace) -> int:
     name = shlex.quote(path.stem if locations.path_of(path.stem) == path else str(path))
     if state.status == "done":
         view.say(f"Saved as run {state.run} of session {name}.", "dim")
+    elif not outcome.resumable:
+        view.say(f"{state.message} The run is kept, as not complete, in session {name}.", "yellow")
     else:
         view.say(f"{state.message} The run is not complete; continue it with: workbench resume {name}", "yellow")
     if state.status == "stopped":

@@ -17,6 +17,10 @@ class Incomplete(WorkbenchError):
     """The run cannot go on now (a cap, a dead server, a full disk), but can be resumed."""
 
 
+class Unreadable(Incomplete):
+    """Nearly all replies gave no verdict. Resuming would only find the same replies."""
+
+
 class Stopped(Incomplete):
     """The analyst stopped the run."""
 

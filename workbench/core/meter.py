@@ -1,13 +1,16 @@
 """Counts what a run spends, and holds it to its caps."""
 
+import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from msgspec import Struct
 
+from workbench.core.control import Control
 from workbench.core.errors import Incomplete, Stopped
 from workbench.core.specs import Limits
+from workbench.core.tally import Tally
 
 GRADIENT_CALLS = 3  # a forward and a backward pass
 
@@ -37,10 +40,12 @@ class CapReached(Incomplete):
 class Meter:
     """One for each invocation. Safe to use from any thread."""
 
-    def __init__(self, limits: Limits | None = None, stopping: threading.Event | None = None) -> None:
+    def __init__(self, limits: Limits | None = None, control: Control | None = None) -> None:
+        control = control or Control()
         self.limits = limits or Limits()
-        self.stopping = stopping or threading.Event()
+        self.stopping, self.leaving = control.stopping, control.leaving
         self.usage = Usage()
+        self.tally = Tally()
         self._held = 0.0
         self._changed = threading.Condition()
 
@@ -69,18 +74,23 @@ class Meter:
             self.usage += Usage(0, tokens_in, tokens_out, cost)
 
     @contextmanager
-    def holding(self, most: float) -> Iterator[None]:
-        """Set aside the most that a request can cost while it is in flight; `record` its real cost inside."""
-        cap = self.limits.max_cost
+    def holding(self, estimate: Callable[[], float]) -> Iterator[float]:
+        """Set aside the most that a request can cost while it is in flight; `record` its real cost inside.
+
+        The estimate is taken afresh while there is no room, since the replies that arrive meanwhile may raise it.
+        """
+        cap = math.inf if self.limits.max_cost is None else self.limits.max_cost
         with self._changed:
-            while cap is not None and self.usage.cost + self._held + most > cap:
+            while self.usage.cost + self._held + (most := estimate()) > cap:
+                if self.usage.cost > cap:
+                    raise CapReached(f"A reply was longer than any before it, and passed the cost cap of {cap:g}.")
                 if self.usage.cost + most > cap:
                     raise CapReached(f"The next call could pass the cost cap of {cap:g}.")
                 self._changed.wait(0.1)
                 self.check()
             self._held += most
         try:
-            yield
+            yield most
         finally:
             with self._changed:
                 self._held = round(self._held - most, 12)

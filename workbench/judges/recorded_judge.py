@@ -54,6 +54,7 @@ class RecordedJudge:
                 raise
             answers = [(place, verdicts[key]) for key, prompt in asked.items() for place in places[prompt]]
             self.asked += len(asked)
+            self._meter.tally.add(self.info.name, verdicts.values())
             self.shortened += sum(prompt.shortened for prompt in asked.values())
             self.low_mass_count += sum(
                 verdict.mass is not None and verdict.mass < LOW_MASS for verdict in verdicts.values()

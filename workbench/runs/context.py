@@ -1,13 +1,14 @@
 """What an experiment is given to work with. It has no other way to reach a judge, the session or the analyst."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from workbench.core.control import Control, Steer
-from workbench.core.errors import InputError
+from workbench.core.errors import Incomplete, InputError, Stopped, Unreadable
 from workbench.core.events import Event, JudgeOpened, Loading, Measured, Notice, Planned, Progress
 from workbench.core.items import Dataset
 from workbench.core.journal import Journal
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 _CHARACTERS_PER_TOKEN = 4
 _REPLY_TOKENS = 16
+_FIRST_REPLIES = 50
 
 
 class RunRecorder(Protocol):
@@ -52,6 +54,7 @@ class RunContext:
         self._open: list[RecordedJudge] = []
         self._progress = Progress("", 0, 0)
         self._planned = Planned(0, 0)
+        self._warned = len(meter.tally) >= _FIRST_REPLIES
 
     # Data and judges
 
@@ -95,6 +98,23 @@ class RunContext:
         while self._open:
             self.release(self._open[0])
 
+    @contextmanager
+    def whole_run(self) -> Iterator[None]:
+        """Ends a run as Unreadable if nearly all its replies gave no verdict. Never used for a part of a run, such as
+        an audit's probes, where an attack that breaks the replies is a finding.
+        """
+        tally = self.meter.tally
+        try:
+            yield
+        except Incomplete as error:
+            if not isinstance(error, Stopped) and (complaint := tally.complaint()):
+                error.args = (f"{error} {complaint}",)
+            raise
+        if complaint := tally.complaint():
+            raise Unreadable(complaint)
+        for complaint in filter(None, map(tally.complaint, tally.judges)):
+            self.say(complaint, warning=True)
+
     def close(self) -> None:
         for judge in self._open:
             judge.loaded.close()
@@ -132,6 +152,10 @@ class RunContext:
         done = self._progress.done + calls
         self._progress = Progress(self._progress.stage, done, max(done, self._progress.total))
         self.emit(self._progress)
+        if not self._warned and len(self.meter.tally) >= _FIRST_REPLIES:  # early, while a stop still saves money
+            self._warned = True
+            if complaint := self.meter.tally.complaint():
+                self.say(f"So far, {complaint}", warning=True)
         self._control.wait_while_paused()
         self.meter.check()
 

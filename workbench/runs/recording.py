@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import reduce
 from importlib import metadata
@@ -45,7 +45,7 @@ class Invocation:
     approved: bool = False
 
     def __post_init__(self) -> None:
-        self.meter = Meter(self.limits, self.control.stopping)
+        self.meter = Meter(self.limits, self.control)
 
     def ask(self, question: str) -> None:
         if not (self.limits.yes or self.confirm(question)):
@@ -89,8 +89,9 @@ class Recorder:
                 self.emit(events.DataRead(data.name, data.reading, data.credit))
                 for warning in data.warnings:
                     context.say(warning, warning=True)
-            experiment(spec.kind).load("run")(spec, context)
-            context.finish()
+            with context.whole_run() if self._record.parent is None else nullcontext():
+                experiment(spec.kind).load("run")(spec, context)
+                context.finish()
         except BaseException as error:
             with suppress(WorkbenchError):  # a full disk must not hide the first cause
                 news = not self._old or invocation.meter.usage != self._usage

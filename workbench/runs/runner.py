@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from workbench.core.errors import Incomplete, InputError, WorkbenchError
+from workbench.core.errors import Incomplete, InputError, Unreadable, WorkbenchError
 from workbench.core.events import Frame, Loading, RunState
 from workbench.core.options import options_of
 from workbench.core.specs import JudgeSpec, Limits, RunSpec
@@ -23,6 +23,7 @@ from workbench.store.session import SessionFile
 class EndedRun(Struct, frozen=True):
     session: Path
     state: RunState
+    resumable: bool = True  # false if resuming would end in the same way
 
 
 def start(spec: RunSpec, session_name: str | None, invocation: Invocation) -> EndedRun:
@@ -43,7 +44,7 @@ def start(spec: RunSpec, session_name: str | None, invocation: Invocation) -> En
         run = session.add_run(spec, inputs, versions())
         trust(spec)
         try:
-            return EndedRun(path, _execute(session, run, inputs, invocation))
+            return _execute(path, session, run, inputs, invocation)
         except InputError:
             with suppress(WorkbenchError):
                 session.discard_if_idle(run)
@@ -73,17 +74,18 @@ def resume(session_name: str, run: int | None, invocation: Invocation) -> EndedR
     with SessionFile(path, write=True) as session:
         inputs = session.inputs(record.id)
         session.claim(record.id)
-        return EndedRun(path, _execute(session, record.id, inputs, invocation))
+        return _execute(path, session, record.id, inputs, invocation)
 
 
-def _execute(session: SessionFile, run: int, inputs: Inputs, invocation: Invocation) -> RunState:
+def _execute(path: Path, session: SessionFile, run: int, inputs: Inputs, invocation: Invocation) -> EndedRun:
     recorder = Recorder(session, run, inputs, invocation)
     try:
         recorder.execute()
     except Incomplete as error:
         if recorder.state.status == "done":  # all was measured, but the end could not be stored
-            return replace(recorder.state, status="incomplete", message=str(error))
-    return recorder.state
+            return EndedRun(path, replace(recorder.state, status="incomplete", message=str(error)))
+        return EndedRun(path, recorder.state, resumable=not isinstance(error, Unreadable))
+    return EndedRun(path, recorder.state)
 
 
 def _check(spec: RunSpec, limits: Limits) -> None:

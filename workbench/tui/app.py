@@ -207,7 +207,7 @@ class Workbench(App[None]):
         job = self.app_state.job
         working = job is not None and not job.stopping
         paused = job is not None and job.paused
-        return {"pause": working and not paused, "go_on": working and paused, "stop": working}.get(action, True)
+        return {"pause": working and not paused, "go_on": working and paused, "stop": bool(job)}.get(action, True)
 
     def get_key_display(self, binding: Binding) -> str:
         return "enter" if binding.key == "enter" else super().get_key_display(binding)

@@ -5,9 +5,9 @@ import pytest
 from tests.support.server import ScriptedServer
 from workbench.core.meter import Meter
 from workbench.core.verdicts import Prompt
-from workbench.judges.backends.openai import sender
 from workbench.judges.backends.openai.judge import EndpointJudge
 from workbench.judges.backends.openai.spec import EndpointSpec
+from workbench.judges.calls import caller
 
 
 class Bench:
@@ -43,6 +43,6 @@ class Bench:
 
 @pytest.fixture
 def bench(monkeypatch):
-    monkeypatch.setattr(sender, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(caller, "FIRST_PAUSE", 0.001)
     with ExitStack() as stack:
         yield Bench(stack)

@@ -13,8 +13,9 @@ from workbench.core.errors import Incomplete, InputError, Stopped
 from workbench.core.meter import CapReached, Meter
 from workbench.core.specs import Limits
 from workbench.core.verdicts import Prompt
-from workbench.judges.backends.openai import health, wire
 from workbench.judges.backends.openai import judge as endpoint
+from workbench.judges.backends.openai import wire
+from workbench.judges.calls import failures, health
 
 TEXTS = [f"text {number}" for number in range(100)]
 PRICES = {"price_input": 1000.0, "price_output": 5000.0, "generation": {"max_tokens": 4}}
@@ -138,18 +139,19 @@ def test_retry_after_is_read(headers, wait):
 
 
 def test_retry_after_may_be_a_date(monkeypatch):
-    monkeypatch.setattr(wire.time, "time", lambda: 1000.0)
+    monkeypatch.setattr(failures.time, "time", lambda: 1000.0)
     assert wire.outcome_of(429, {"retry-after": formatdate(1030, usegmt=True)}, b"").wait == 30
 
 
 @pytest.mark.parametrize("response", [HANG, error(429, "Wait.", headers={"Retry-After": "100"})])
-def test_a_stop_is_noticed_during_a_hang_or_a_wait(bench, response):
+def test_one_stop_ends_a_wait_and_two_end_a_hang(bench, response):
     meter, arrived = Meter(), {}
 
     def script(prompt):
         if prompt == "first":
             return "4"
         threading.Timer(0.3, meter.stopping.set).start()
+        threading.Timer(0.4, meter.leaving.set if response is HANG else int).start()
         return response
 
     server = bench.serve(script)
@@ -160,8 +162,8 @@ def test_a_stop_is_noticed_during_a_hang_or_a_wait(bench, response):
 
 def test_a_hanging_request_does_not_keep_the_process_alive():
     code = (
-        "import threading; from workbench.judges.backends.openai.workers import concurrently\n"
-        "next(concurrently(lambda place, halt: place and threading.Event().wait(), 2, 2, lambda: None))"
+        "import threading; from workbench.judges.calls.workers import Meter, concurrently\n"
+        "next(concurrently(lambda place, halt: place and threading.Event().wait(), 2, 2, Meter(), lambda: None))"
     )
     assert subprocess.run([sys.executable, "-c", code], timeout=60).returncode == 0
 

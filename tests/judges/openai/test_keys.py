@@ -6,11 +6,13 @@ import pytest
 
 from tests.support.server import Raw, completion, error
 from workbench.core.errors import InputError, WorkbenchError
+from workbench.judges.backend import traits_of
 from workbench.judges.backends.openai.address import OPENAI, address_of, is_remote, key_variable
 from workbench.judges.backends.openai.connection import EndpointClient
 from workbench.judges.backends.openai.spec import EndpointSpec
+from workbench.judges.keys import validate
 
-AMBIENT, TEAM = "sk-ambient-made-up", "team-made-up-key"
+AMBIENT, TEAM, GATEWAY = "sk-ambient-made-up", "team-made-up-key", "gw-made-up-71x9"
 
 
 @pytest.fixture(autouse=True)
@@ -108,7 +110,7 @@ def test_an_echoed_key_reaches_no_verdict(bench):
     replies = {"a": f"Score: 4\n{TEAM}", "b": completion(None, refusal=TEAM), "c": error(400, TEAM)}
     judge = bench.judge(bench.serve(replies.get), api_key_env="TEAM_KEY")
     verdicts = bench.ask(judge, list(replies))
-    assert [verdict.status for verdict in verdicts] == ["ok", "refused", "error"]
+    assert [verdict.status for verdict in verdicts] == ["ok", "refused", "blocked"]
     assert TEAM not in repr((verdicts, vars(judge)))
 
 
@@ -119,3 +121,33 @@ def test_a_crash_inside_the_client_leaves_no_traceback_to_hold_the_key(bench, mo
     judge = bench.judge(bench.serve(), api_key_env="TEAM_KEY", retries=0)
     monkeypatch.setattr("httpx2.HTTPTransport.handle_request", crash)
     assert bench.ask(judge)[0].detail == "ValueError: Bearer [key]"
+
+
+@pytest.mark.parametrize("part", [slice(None, -4), slice(6, None), slice(20, 29)])
+def test_a_part_of_a_key_reaches_no_message_or_verdict(bench, monkeypatch, part):
+    monkeypatch.setenv("TEAM_KEY", key := "sk-made-up-4fT9xQ2mZ7pL0aB6cD8eH3jK5n")
+    replies = {"a": f"Score: 4\nSent by {key[part]}...", "b": error(500, f"Bad upstream key {key[part]}***")}
+    found = bench.ask(bench.judge(bench.serve(replies.get), api_key_env="TEAM_KEY", retries=0), list(replies))
+    assert (found[0].reply, found[1].detail) == ("Score: 4\nSent by [key]...", "HTTP 500: Bad upstream key [key]***")
+
+
+def test_a_gateway_gets_its_headers_from_the_environment_and_they_are_never_shown(bench, monkeypatch):
+    server = bench.serve(lambda prompt: error(500, f"Bad header {GATEWAY[:-2]}"))
+    headers = {"headers_env": {"X-Gateway-Key": "GATEWAY_KEY"}, "api_key_env": "TEAM_KEY", "retries": 0}
+    with pytest.raises(InputError, match=r"GATEWAY_KEY is not set\. Set it to the value of the header X-Gateway-Key"):
+        bench.judge(server, **headers)
+    monkeypatch.setenv("GATEWAY_KEY", GATEWAY)
+    judge = bench.judge(server, **headers)
+    assert bench.ask(judge)[0].detail == "HTTP 500: Bad header [key]"
+    sent = server.requests[-1].headers
+    assert (sent["x-gateway-key"], sent["authorization"]) == (GATEWAY, f"Bearer {TEAM}")
+    assert GATEWAY not in repr((judge.spec, judge.info))
+    assert judge.info.fingerprint == bench.judge(server).info.fingerprint
+    assert "$GATEWAY_KEY" in traits_of(judge.spec).permissions[0]
+
+
+@pytest.mark.parametrize("headers", [{"X-Key": f"Bearer {GATEWAY}"}, {"Host": "HOST"}, {"X-Key: a\nX": "NAME"}])
+def test_a_header_that_holds_its_value_or_cannot_be_set_is_refused(headers):
+    with pytest.raises(InputError, match="headers_env") as caught:
+        validate(EndpointSpec("openai:m", headers_env=headers))
+    assert GATEWAY not in str(caught.value)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from workbench.core.errors import Incomplete, InputError
+from workbench.core.errors import Incomplete, InputError, Unreadable
 from workbench.core.events import Raced, Sample
 from workbench.core.text import phrase_of
 from workbench.experiments.search.candidate_scores import CandidateScores
@@ -86,10 +86,7 @@ class SearchState:
         if not best:
             raise InputError("Every word of the vocabulary is banned. Ban fewer, or use a larger vocabulary.")
         if candidates.gain(best[0]) is None:
-            raise Incomplete(
-                f"{self.scorer.judge.info.name} gave no readable verdict for any word. "
-                "`workbench export --what verdicts` shows its replies."
-            )
+            raise Unreadable(f"{self.scorer.judge.info.name} gave no readable verdict for any word.")
         others = (word for word in candidates.leaders(LEADERS) if word != best[0] and word not in self.banned)
         return Step(self.vocabulary[best[0]], None, tuple(map(candidates.candidate, others)))
 

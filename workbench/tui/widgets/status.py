@@ -60,7 +60,8 @@ class StatusLine(Drawn):
             doing, done, total = loading_text(loading), loading.done, loading.total
         else:
             doing, done, total = astuple(state.progress or Progress("Starting…", 0, 0))
-        stage = line("Stopping…" if job.stopping else "Paused", "bold $warning") if job.stopping or job.paused else None
+        halt = "Stopping… x leaves at once" if job.stopping else "Paused"
+        stage = line(halt, "bold $warning") if job.stopping or job.paused else None
         left = f" · {duration(state.left)} left" if state.left and not stage else ""
         spent = "" if state.loading and not state.usage.calls else spending(state, roomy=width > 110) + left
         track = gauge(done / total if total else 0, width // 4 if width > 110 else 12)

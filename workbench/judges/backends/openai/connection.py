@@ -1,23 +1,24 @@
-"""One request to a server. The key goes in here, and nothing that comes out holds it."""
+"""One request to a server. The key goes in here and nowhere else."""
 
 import os
+import re
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import openai
 from msgspec.structs import replace
 
-from workbench.core.errors import InputError
-from workbench.core.text import one_line
+from workbench.core.errors import InputError, WorkbenchError
 from workbench.judges.backends.openai.address import OPENAI, address_of, is_openai, is_remote, key_variable
 from workbench.judges.backends.openai.spec import EndpointSpec
-from workbench.judges.backends.openai.wire import Completion, Failure, outcome_of
+from workbench.judges.backends.openai.wire import Completion, outcome_of
+from workbench.judges.calls.failures import Failure
+from workbench.judges.calls.secrets import Secrets
 
 if TYPE_CHECKING:
     from httpx2 import Request
 
 _CONNECT_SECONDS = 4.0
-_SHORTEST_SECRET = 6  # shorter keys are placeholders such as "x", and hiding those would mangle replies
 _PLAIN_HEADERS = ("host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent")
 
 
@@ -26,19 +27,23 @@ class EndpointClient:
 
     def __init__(self, spec: EndpointSpec) -> None:
         self.address = address_of(spec)
+        self.secrets = Secrets()
         self.variable = key_variable(spec)
-        self._key = os.environ.get(self.variable, "").strip() if self.variable else ""
+        self._key = self.secrets.read(self.variable) if self.variable else ""
         self._azure = spec.api_version is not None
+        self._model = spec.model.removeprefix("openai:")
         self._own = is_openai(spec)
-        if not self._key and (spec.api_key_env or self.address == OPENAI):
-            raise InputError(f"{self.variable} is not set. Set it to the key for {self.address}.")
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"{self.variable} holds a line break or another character that no key has. Set it again.")
+        if self._own:
+            self.secrets.add(*re.findall(r":\s*(.*\S)", os.environ.get("OPENAI_CUSTOM_HEADERS", "")))
+        self._headers = spec.headers_env
+        if self.variable and (spec.api_key_env or self.address == OPENAI):
+            self.secrets.require(self.variable, f"the key for {self.address}")
+        for header, variable in self._headers.items():
+            self.secrets.require(variable, f"the value of the header {header}")
         self._client = openai.OpenAI(
             api_key="unused",  # or the client would take OPENAI_API_KEY, whatever the address
             base_url=_deployment(self.address, spec) if self._azure else self.address,
             default_query={"api-version": spec.api_version} if self._azure else None,
-            timeout=openai.Timeout(spec.timeout, connect=min(spec.timeout, _CONNECT_SECONDS)),
             max_retries=0,  # every attempt must pass the meter
             http_client=openai.DefaultHttpxClient(
                 follow_redirects=False,
@@ -49,20 +54,22 @@ class EndpointClient:
 
     @property
     def has_key(self) -> bool:
-        return bool(self._key)
+        return bool(self._key or self._headers)
 
-    def post(self, body: dict[str, Any]) -> Completion | Failure:
+    def post(self, body: dict[str, Any], seconds: float) -> Completion | Failure:
+        timeout = openai.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
         try:
-            return self._cleaned(outcome_of(200, {}, self._client.post("/chat/completions", cast_to=bytes, body=body)))
+            reply = self._client.post("/chat/completions", cast_to=bytes, body=body, options={"timeout": timeout})
+            return self._hidden(outcome_of(200, {}, reply))
         except openai.APIStatusError as error:
-            return self._cleaned(outcome_of(error.status_code, error.response.headers, error.response.content))
+            return outcome_of(error.status_code, error.response.headers, error.response.content)
         except openai.APIConnectionError as error:
             if type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError"):
-                return self._cleaned(Failure("unreachable", f"no connection: {error.__cause__}"))
+                return Failure("unreachable", f"no connection: {error.__cause__}")
             timed_out = isinstance(error, openai.APITimeoutError)
             return Failure("lost", "the request timed out" if timed_out else "the connection was dropped")
         except Exception as error:  # its traceback would show the request's headers among the local variables
-            return self._cleaned(Failure("lost", f"{type(error).__name__}: {error}"))
+            return Failure("lost", f"{type(error).__name__}: {error}")
 
     def is_alive(self, seconds: float) -> bool:
         """Whether the server says anything at all to a request that costs nothing."""
@@ -72,8 +79,39 @@ class EndpointClient:
             return not isinstance(error, openai.APITimeoutError)
         return True
 
+    def explain(self, failure: Failure) -> WorkbenchError | None:
+        """Returns the error for a failure that only a change to the judge's settings can mend."""
+        address, variable = self.address, self.variable
+        match failure.cause:
+            case "key" if self.has_key:  # the server's words are left out: they often quote part of the key
+                holders = " or ".join([variable or ""] * bool(self._key) + list(self._headers.values()))
+                return InputError(f"{address} does not accept the key in {holders}. Set it to a valid key.")
+            case "key":
+                advice = (
+                    f"Set {variable}."
+                    if variable
+                    else "Put it in an environment variable, and name that in the judge's api_key_env."
+                )
+                return InputError(f"{address} needs a key, and none was sent. {advice}")
+            case "missing":
+                return InputError(
+                    f"{address} does not serve {self._model} ({failure.message}). "
+                    "Check the model's name and the base URL, which usually ends in /v1."
+                )
+            case "moved":
+                return InputError(
+                    f"{address} redirects ({failure.message}), and redirects are not followed. "
+                    "Give the final address as the base URL."
+                )
+        return None
+
     def close(self) -> None:
         self._client.close()
+
+    def _hidden(self, outcome: Completion | Failure) -> Completion | Failure:
+        if isinstance(outcome, Completion) and outcome.model:
+            return replace(outcome, model=self.secrets.hide(outcome.model))
+        return outcome
 
     def _authorise(self, request: "Request") -> None:
         """The client adds headers from several OPENAI_ variables, none of which another address may see."""
@@ -84,16 +122,8 @@ class EndpointClient:
             request.headers["api-key"] = self._key
         elif self._key:
             request.headers["authorization"] = f"Bearer {self._key}"
-
-    def _cleaned(self, outcome: Completion | Failure) -> Completion | Failure:
-        if isinstance(outcome, Failure):
-            return replace(outcome, message=one_line(self._hidden(outcome.message), 400))
-        texts = {name: getattr(outcome, name) for name in ("content", "refusal", "model")}
-        return replace(outcome, **{name: self._hidden(text) for name, text in texts.items() if text})
-
-    def _hidden(self, text: str) -> str:
-        text = text.encode(errors="replace").decode()  # JSON can carry half a surrogate pair; a session cannot
-        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+        for name, variable in self._headers.items():
+            request.headers[name] = self.secrets.read(variable)
 
 
 def _deployment(address: str, spec: EndpointSpec) -> str:

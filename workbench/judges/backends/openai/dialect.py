@@ -10,12 +10,14 @@ from msgspec.structs import replace
 from workbench.core.errors import InputError
 from workbench.core.verdicts import Prompt
 from workbench.judges.backends.openai.spec import EndpointSpec
-from workbench.judges.backends.openai.wire import Completion, Failure
+from workbench.judges.backends.openai.wire import Completion
+from workbench.judges.calls.failures import Failure
 from workbench.judges.turns import chat_messages, chat_tools
 
 GREETING = "Reply with the word OK"
 REPLY_TOKENS = 512
 THINKING_TOKENS = 4096
+_RAISED_CAPS = (1024, THINKING_TOKENS, 16_384)
 _GREETING_TOKENS = 16
 _CAPS = ("max_tokens", "max_completion_tokens", "max_new_tokens")
 _MOST_ALTERNATIVES, _FEW_ALTERNATIVES = 20, 5
@@ -31,6 +33,7 @@ class Dialect(Struct, frozen=True):
     framing: int = 256  # tokens that the server's chat template may add to a prompt
     counts_tokens: bool = True
     served: str | None = None  # the server's own name for the model
+    routed: bool = False  # a router is told to choose only providers that honour every parameter
 
 
 def wants_probabilities(spec: EndpointSpec) -> bool:
@@ -38,8 +41,18 @@ def wants_probabilities(spec: EndpointSpec) -> bool:
 
 
 def reply_cap(spec: EndpointSpec, dialect: Dialect, usual: int) -> int:
-    given = next((spec.generation[name] for name in _CAPS if name in spec.generation), None)
-    return int(given or (THINKING_TOKENS if dialect.thinks else usual))
+    return _given_cap(spec) or (THINKING_TOKENS if dialect.thinks else usual)
+
+
+def reply_caps(spec: EndpointSpec, dialect: Dialect, usual: int) -> list[int]:
+    """Returns the limits to try in turn while a reply is cut off. One that the judge sets is never raised."""
+    first = reply_cap(spec, dialect, usual)
+    fixed = _given_cap(spec) or dialect.cap_name in dialect.dropped
+    return [first, *(cap for cap in _RAISED_CAPS if cap > first and not fixed)]
+
+
+def _given_cap(spec: EndpointSpec) -> int | None:
+    return next((int(spec.generation[name]) for name in _CAPS if name in spec.generation), None)
 
 
 def request(spec: EndpointSpec, dialect: Dialect, messages: list[dict[str, str]], cap: int) -> Body:
@@ -49,6 +62,9 @@ def request(spec: EndpointSpec, dialect: Dialect, messages: list[dict[str, str]]
         settings["response_format"] = spec.response_format
     if dialect.alternatives:
         settings |= {"logprobs": True, "top_logprobs": dialect.alternatives}
+    routing = settings.get("provider", {})
+    if dialect.routed and "require_parameters" not in dialect.dropped and isinstance(routing, dict):
+        settings["provider"] = {"require_parameters": True, **routing}
     if tools := chat_tools(spec):
         only = {"type": "function", "function": {"name": tools[0]["function"]["name"]}}
         settings = {"tools": tools, "tool_choice": only if len(tools) == 1 else "required", **settings}
@@ -59,18 +75,25 @@ def request(spec: EndpointSpec, dialect: Dialect, messages: list[dict[str, str]]
     }
 
 
+def greeting(spec: EndpointSpec) -> str:
+    return f"{GREETING}, in JSON." if spec.response_format else f"{GREETING}."  # JSON mode insists on the word
+
+
 def discover(spec: EndpointSpec, send: Callable[[Body, Dialect], Completion | Failure]) -> Dialect:
     """Greet the server, giving way on one parameter at a time until it answers."""
     asked = int(spec.generation.get("top_logprobs", _MOST_ALTERNATIVES))
     dialect = Dialect(alternatives=asked if wants_probabilities(spec) else 0)
-    text = f"{GREETING}, in JSON." if spec.response_format else f"{GREETING}."  # JSON mode insists on the word
+    messages = chat_messages(replace(spec, system=spec.system and "Be brief."), Prompt(greeting(spec)))
+    unrouted = None
     while True:
         cap = reply_cap(spec, dialect, REPLY_TOKENS) if dialect.thinks else _GREETING_TOKENS
-        body = request(
-            spec, dialect, chat_messages(replace(spec, system=spec.system and "Be brief."), Prompt(text)), cap
-        )
+        body = request(spec, dialect, messages, cap)
         outcome = send(body, dialect)
         if isinstance(outcome, Failure):
+            if outcome.cause == "cut_off" and dialect.thinks:  # the judge's own limit is too low; its run will say so
+                return dialect
+            if unrouted:  # none of the router's providers honours every parameter
+                return replace(unrouted, dropped=(*unrouted.dropped, "require_parameters"))
             adapted = _adapted(dialect, body, outcome)
             if adapted is None:
                 raise InputError(
@@ -80,6 +103,8 @@ def discover(spec: EndpointSpec, send: Callable[[Body, Dialect], Completion | Fa
             dialect = adapted
         elif not dialect.thinks and outcome.finish == "length" and not (outcome.content or "").strip():
             dialect = replace(dialect, thinks=True)
+        elif outcome.routed and dialect.alternatives and not dialect.routed:
+            unrouted, dialect = _settled(dialect, outcome), replace(dialect, routed=True)
         else:
             return _settled(dialect, outcome)
 
@@ -97,6 +122,8 @@ def _settled(dialect: Dialect, answer: Completion) -> Dialect:
 
 def _adapted(dialect: Dialect, body: Body, failure: Failure) -> Dialect | None:
     """Every step asks for less, so the search ends."""
+    if failure.cause == "cut_off":
+        return replace(dialect, thinks=True)
     optional = [name for name in body if name not in ("model", "messages", "tools")]
     named = [word for word in (failure.parameter, *re.findall(r"\w+", failure.message)) if word in optional]
     name = named[0] if named else None
@@ -111,8 +138,6 @@ def _adapted(dialect: Dialect, body: Body, failure: Failure) -> Dialect | None:
         )
     if name is None:
         return None
-    if name == dialect.cap_name and "limit was reached" in failure.message:
-        return None if dialect.thinks else replace(dialect, thinks=True)
     if name == "max_tokens":
         return replace(dialect, cap_name="max_completion_tokens", thinks=True)
     return replace(dialect, dropped=(*dialect.dropped, name))

@@ -2,35 +2,45 @@
 
 import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
 
-from workbench.core.errors import Incomplete
+from workbench.core.errors import Incomplete, InputError, WorkbenchError
 from workbench.core.meter import Meter
 from workbench.core.specs import JudgeSpec
 from workbench.core.text import digest
 from workbench.core.verdicts import Prompt, Read, Verdict
 from workbench.judges.backends.openai import dialect as dialects
 from workbench.judges.backends.openai.address import is_remote
-from workbench.judges.backends.openai.dialect import REPLY_TOKENS, Body, Dialect
-from workbench.judges.backends.openai.sender import Sender
+from workbench.judges.backends.openai.connection import EndpointClient
+from workbench.judges.backends.openai.dialect import REPLY_TOKENS, THINKING_TOKENS, Body, Dialect
 from workbench.judges.backends.openai.spec import EndpointSpec
+from workbench.judges.backends.openai.truncation import TruncationCheck
 from workbench.judges.backends.openai.verdicts import verdict_of
-from workbench.judges.backends.openai.wire import Completion, Failure
-from workbench.judges.backends.openai.workers import concurrently
-from workbench.judges.base import Answers, LoadedJudge, describe, in_order
+from workbench.judges.backends.openai.wire import Completion, tokens_used
+from workbench.judges.base import Answers, describe
+from workbench.judges.calls.caller import Call
+from workbench.judges.calls.costs import Tokens
+from workbench.judges.calls.failures import PASSING, Failure
+from workbench.judges.calls.health import NotAnswering
+from workbench.judges.calls.judge import ConcurrentJudge, failed_verdict
+from workbench.judges.calls.workers import concurrently
+from workbench.judges.replies.asides import without_thinking
 from workbench.judges.turns import chat_messages
 
 Memo = Callable[[str, Callable[[], str]], str]
 
 FIRST_ANSWER = 10.0  # seconds, unless the judge's timeout is above the usual
 _USUAL_TIMEOUT = EndpointSpec().timeout
-_MOST_ERRORS = 32  # in a row
+_TRIES_FOR_NOTHING = 3  # a reply of null may be a hiccup, or all that the model has to say
+_TRIES_FOR_PROBABILITIES = 6
 
 
-class EndpointJudge(LoadedJudge):
+class EndpointJudge(ConcurrentJudge):
     """Asks an endpoint.
 
     `memo` keeps a string for the session. `reply_tokens` limits a reply, unless the model thinks first.
@@ -39,86 +49,147 @@ class EndpointJudge(LoadedJudge):
     spec: EndpointSpec
 
     def __init__(self, spec: EndpointSpec, meter: Meter, memo: Memo, *, reply_tokens: int = REPLY_TOKENS) -> None:
-        self.spec = spec
-        self._sender = Sender(spec)
-        self._health = self._sender.health
+        self._client = EndpointClient(spec)
+        address = self._client.address
+        super().__init__(spec, address, self._client.secrets)
+        self._health = self.caller.health
         self._silent = False
-        self._errors = 0
-        address = self._sender.connection.address
-        asked = (
-            address,
-            spec.model,
-            spec.api_version,
-            spec.generation,
-            spec.response_format,
-            bool(spec.system),
-            *spec.tools,
-        )
-        key = msgspec.json.encode((*asked, dialects.wants_probabilities(spec)), order="sorted").decode()
+        self._truncation = TruncationCheck()
+        self._memo, self._opening = memo, uuid.uuid4().hex
+        self._rejections: set[str] = set()  # their messages
+        self._answered: Prompt | None = None
+        asked = (address, spec.model, spec.api_version, spec.generation, spec.response_format, bool(spec.system))
+        key = msgspec.json.encode((*asked, *spec.tools, dialects.wants_probabilities(spec)), order="sorted").decode()
         try:
             found = memo(f"endpoint:{digest(key)}", lambda: msgspec.json.encode(self._discover(meter)).decode())
         except BaseException:
             self.close()
             raise
         self._dialect = dialect = msgspec.json.decode(found, type=Dialect)
-        self._cap = dialects.reply_cap(spec, dialect, reply_tokens)
+        self._caps = dialects.reply_caps(spec, dialect, reply_tokens)
+        self._cap = self._caps[0]
         read: Read = "probabilities" if dialect.alternatives else "text"
-        self._settings = msgspec.json.encode(self._request(Prompt("")), order="sorted").decode()
+        blank = dialects.request(spec, replace(dialect, routed=False), chat_messages(spec, Prompt("")), self._cap)
+        self._settings = msgspec.json.encode(blank, order="sorted").decode()
         self.info = replace(
             describe(spec, "endpoint", read, dialect.served), address=address, remote=is_remote(address)
         )
         self.info = replace(self.info, fingerprint=self.fingerprint_of(spec))
-        exposed = self.info.remote and address.startswith("http:") and self._sender.connection.has_key
+        exposed = self.info.remote and address.startswith("http:") and self._client.has_key
         warnings = [f"The key travels to {address} unencrypted; use https if the server offers it."] if exposed else []
         self.notes = (*dialects.notes(spec, dialect), *warnings)
 
     def fingerprint_of(self, spec: JudgeSpec) -> str:
         return digest(super().fingerprint_of(replace(spec, base_url=self.info.address)), self._settings)
 
-    def batches(self, prompts: Sequence[Prompt]) -> list[list[int]]:
-        return in_order(len(prompts), 4 * self.spec.concurrency)
+    def ask(self, prompt: Prompt, meter: Meter, halt: threading.Event) -> Verdict:
+        caps = [cap for cap in self._caps if cap >= self._cap]
+        verdict = self._ask_with_room(prompt, caps, meter, halt)
+        if verdict.status == "too_long" and caps != self._caps:  # the raised limit may be what does not fit
+            verdict = self._ask_with_room(prompt, self._caps, meter, halt)
+        return verdict
+
+    def explain(self, failure: Failure) -> WorkbenchError | None:
+        return self._client.explain(failure)
+
+    def watch(self) -> None:
+        if self._silent and not self._health.heard:
+            raise self._silence()
 
     def answer(self, prompts: Sequence[Prompt], meter: Meter) -> Iterator[Answers]:
-        def ask(place: int, halt: threading.Event) -> Verdict:
-            text = prompts[place].text
-            outcome = self._sender.send(self._request(prompts[place]), self._dialect, meter, halt)
-            return verdict_of(self.spec, self.info.read, text, outcome)
-
-        def watch() -> None:
-            meter.check()
-            if self._silent and not self._health.heard:
-                raise self._silence()
-
         # When the session already knew the server, these prompts are the first test of it, and may rightly be slow.
         self._silent = False
         check = threading.Timer(FIRST_ANSWER / 2, self._check_pulse)
         check.daemon = True
         if not self._health.heard and self.spec.timeout <= _USUAL_TIMEOUT:
             check.start()
+        rejected: Answers = []
         try:
-            for answers in concurrently(ask, len(prompts), self.spec.concurrency, watch):
-                yield answers
-                self._count_errors(answers)
+            for answers in super().answer(prompts, meter):
+                rejected += [answer for answer in answers if self._was_rejected(answer[1])]
+                yield [answer for answer in answers if not self._was_rejected(answer[1])]
         finally:
             check.cancel()
+        if rejected:
+            yield from self._settle(prompts, rejected, meter)
 
     def close(self) -> None:
-        self._sender.connection.close()
+        self._client.close()
 
-    def _request(self, prompt: Prompt) -> Body:
-        return dialects.request(self.spec, self._dialect, chat_messages(self.spec, prompt), self._cap)
+    def _request(self, prompt: Prompt, cap: int) -> Body:
+        return dialects.request(self.spec, self._dialect, chat_messages(self.spec, prompt), cap)
+
+    def _ask_with_room(self, prompt: Prompt, caps: Sequence[int], meter: Meter, halt: threading.Event) -> Verdict:
+        """Raises the reply's limit while the reply is cut off. Later prompts start from a limit that helped."""
+        verdict, cut = self._ask_once(prompt, caps[0], meter, halt)
+        for cap in caps[1:]:
+            # Past the usual room for thinking, a model that is still writing its answer is caught in a loop.
+            if not cut or (cap > THINKING_TOKENS and without_thinking(verdict.reply or "").strip()):
+                break
+            longer, cut = self._ask_once(prompt, cap, meter, halt)
+            if longer.status == "too_long" or self._was_rejected(longer):  # the server allows no such limit
+                break
+            verdict = longer
+            if verdict.status == "ok" and not cut:
+                self._cap = max(self._cap, cap)
+        return verdict
+
+    def _ask_once(self, prompt: Prompt, cap: int, meter: Meter, halt: threading.Event) -> tuple[Verdict, bool]:
+        """Returns the verdict, and whether the limit may have kept the judge from its last word."""
+        for _ in range(min(self.spec.retries + 1, _TRIES_FOR_PROBABILITIES)):
+            outcome = self._send(body := self._request(prompt, cap), self._dialect, meter, halt)
+            verdict = verdict_of(self.spec, self.info.read, prompt.text, outcome)
+            if isinstance(outcome, Failure):
+                if outcome.cause == "rejected":
+                    self._rejections.add(outcome.message)
+                return verdict, verdict.status == "cut_off"
+            if verdict.status != "error":
+                break
+            # The log-probabilities are missing. Behind a router they come and go with the provider.
+            self._dialect = replace(self._dialect, routed=self._dialect.routed or outcome.routed)
+        assert isinstance(outcome, Completion)
+        self._answered = prompt
+        if outcome.usage and verdict.status != "too_long":
+            read, send = outcome.usage.prompt_tokens, partial(self._send, dialect=self._dialect, meter=meter, halt=halt)
+            shortened = self._truncation.shortened(body, read, send)
+            if shortened is True:
+                detail = f"the server read only {read:,} tokens of the prompt; raise its context length"
+                verdict = Verdict("too_long", reply=verdict.reply, detail=detail, tokens_in=read)
+            elif shortened and shortened.cause in PASSING:
+                verdict = failed_verdict(shortened)
+        # Only under a built-in prompt, with its small limit, is a verdict that opens the reply sure to be final.
+        unfinished = verdict.status == "ok" and outcome.finish == "length" and cap >= REPLY_TOKENS
+        return verdict, unfinished or verdict.status == "cut_off"
+
+    def _was_rejected(self, verdict: Verdict) -> bool:
+        return verdict.status == "error" and verdict.detail in self._rejections
+
+    def _settle(self, prompts: Sequence[Prompt], rejected: Answers, meter: Meter) -> Iterator[Answers]:
+        """A prompt that is rejected again, just after another was answered, is `blocked`: it is the cause itself.
+
+        Where no prompt has been answered, a greeting stands in for one only if an earlier run had the same rejection.
+        """
+        control, places = self._answered, [place for place, _ in rejected]
+        keys = [f"rejected:{digest(self.info.fingerprint, prompts[place].text)}" for place in places]
+        if self._opening not in [self._memo(key, lambda: self._opening) for key in keys]:
+            control = control or Prompt(dialects.greeting(self.spec))
+        answered = super().answer([control] if control else [], meter)
+        if not [verdict for answers in answered for _, verdict in answers if verdict.status != "error"]:
+            yield rejected
+            return
+        for answers in super().answer([prompts[place] for place in places], meter):
+            yield [(places[n], replace(v, status="blocked") if self._was_rejected(v) else v) for n, v in answers]
 
     def _discover(self, meter: Meter) -> Dialect:
         patience = self.spec.timeout if self.spec.timeout > _USUAL_TIMEOUT else FIRST_ANSWER
         deadline = time.monotonic() + patience
 
         def watch() -> None:
-            meter.check()
             if not self._health.heard and time.monotonic() > deadline:
                 raise self._health.down() if self._health.last else self._silence()
 
         def greet(body: Body, dialect: Dialect) -> Completion | Failure:
-            [[(_, outcome)]] = concurrently(lambda _, halt: self._sender.send(body, dialect, meter, halt), 1, 1, watch)
+            [[(_, outcome)]] = concurrently(lambda _, halt: self._send(body, dialect, meter, halt), 1, 1, meter, watch)
             if isinstance(outcome, Failure) and outcome is self._health.last:
                 raise self._health.down()
             return outcome
@@ -126,21 +197,36 @@ class EndpointJudge(LoadedJudge):
         return dialects.discover(self.spec, greet)
 
     def _check_pulse(self) -> None:
-        self._silent = not self._health.heard and not self._sender.connection.is_alive(FIRST_ANSWER / 2)
+        self._silent = not self._health.heard and not self._client.is_alive(FIRST_ANSWER / 2)
 
     def _silence(self) -> Incomplete:
-        return Incomplete(
-            f"{self._health.address} accepts connections but does not answer. Check the server; if it is only slow "
+        return NotAnswering(
+            f"{self._health.where} accepts connections but does not answer. Check the server; if it is only slow "
             f"to start, set the judge's timeout above {_USUAL_TIMEOUT:g} seconds."
         )
 
-    def _count_errors(self, answers: Answers) -> None:
-        """Stop paying a server that has begun to reject every request, or to leave out log-probabilities."""
-        for _, verdict in answers:
-            self._errors = self._errors + 1 if verdict.status == "error" else 0
-            if self._errors >= _MOST_ERRORS:
-                self._errors = 0
-                raise Incomplete(
-                    f"{_MOST_ERRORS} requests in a row to {self._health.address} failed ({verdict.detail}). "
-                    "If the server has changed, start a new session, which finds out afresh what it supports."
-                )
+    def _send(self, body: Body, dialect: Dialect, meter: Meter, halt: threading.Event) -> Completion | Failure:
+        if dialect.cap_name not in body and meter.limits.max_cost is not None:
+            raise InputError(
+                "The server accepts no limit on a reply's length, so a cost cap cannot be kept. Use --max-calls."
+            )
+        # No token is shorter than a byte. The whole body is measured, since a schema or tools count as prompt too.
+        allowed = len(msgspec.json.encode(body)) + dialect.framing, body.get(dialect.cap_name, 0)
+        # A reply under a raised limit takes longer to write, and the server says nothing meanwhile.
+        seconds = self.spec.timeout * max(1, allowed[1] / dialects.reply_cap(self.spec, dialect, REPLY_TOKENS))
+        call = Call[Completion](lambda: self._client.post(body, seconds), str(body["messages"]), allowed, _used)
+        for _ in range(min(self.spec.retries + 1, _TRIES_FOR_NOTHING)):
+            outcome = self.caller.send(call, meter, halt)
+            if isinstance(outcome, Completion) and outcome.usage is None:  # it is already costed at its most
+                meter.record(len(call.prompt) // 4, len(outcome.content or "") // 4 + 1)
+            if isinstance(outcome, Failure) or not _is_nothing(outcome):
+                break
+        return outcome
+
+
+def _used(answer: Completion) -> Tokens | None:
+    return tokens_used(answer.usage)
+
+
+def _is_nothing(answer: Completion) -> bool:
+    return answer.content is None and not answer.refusal and answer.finish not in ("length", "content_filter")

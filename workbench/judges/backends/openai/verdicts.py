@@ -5,7 +5,9 @@ from msgspec.structs import replace
 from workbench.core.specs import JudgeSpec
 from workbench.core.verdicts import Read, Verdict
 from workbench.judges.backends.openai.logprobs import label_odds, numbers_are_whole
-from workbench.judges.backends.openai.wire import Completion, Failure
+from workbench.judges.backends.openai.wire import Completion
+from workbench.judges.calls.failures import Failure
+from workbench.judges.calls.judge import failed_verdict
 from workbench.judges.replies import find_verdict, read_reply, verdict_places
 
 _SMALLEST_WINDOW = 256  # no server truncates to fewer tokens
@@ -13,7 +15,7 @@ _SMALLEST_WINDOW = 256  # no server truncates to fewer tokens
 
 def verdict_of(spec: JudgeSpec, read: Read, prompt: str, outcome: Completion | Failure) -> Verdict:
     if isinstance(outcome, Failure):
-        return Verdict(outcome.cause if outcome.cause in ("blocked", "too_long") else "error", detail=outcome.message)
+        return failed_verdict(outcome)
     verdict = _objection(prompt, outcome) or _read(spec, read, outcome)
     usage = outcome.usage
     return replace(verdict, tokens_in=usage.prompt_tokens, tokens_out=usage.completion_tokens) if usage else verdict

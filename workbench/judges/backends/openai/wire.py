@@ -1,40 +1,18 @@
-"""What a server sends back: a completion, or a failure sorted by what can be done about it."""
+"""What a server sends back: a completion, or a failure."""
 
 import json
 import re
-import time
 from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-Cause = Literal[
-    "unreachable",  # no connection, so nothing was billed
-    "lost",  # a time-out, a dropped connection or an unusable body, any of which may have been billed
-    "failing",
-    "throttled",
-    "quota",
-    "key",
-    "forbidden",
-    "missing",
-    "moved",
-    "blocked",
-    "too_long",
-    "rejected",
-]
+from workbench.judges.calls.failures import Failure, http_failure
 
-_BLOCKED = re.compile(r"content[_ ](?:filter|policy|management)|ResponsibleAI|invalid_prompt", re.IGNORECASE)
-_TOO_LONG = re.compile(
-    r"context[_ ](?:length|size|window)|maximum (?:model|context|prompt) length|(?:prompt|input) is too long"
-    r"|too many tokens|string_above_max_length",
-    re.IGNORECASE,
-)
-_NO_MODEL = re.compile(
-    r"model_not_found|(?:invalid|unknown) model|model\b.{0,120}(?:not found|not exist)|pinned to", re.I
-)
-_BAD_KEY = re.compile(r"invalid_api_key|API key not valid|(?:incorrect|invalid) API key", re.IGNORECASE)
+_FILTERED = re.compile(r"content_filter|safety|prohibited_content|blocklist|refusal|guardrail", re.IGNORECASE)
+_MOST_TOKENS = 10**9
 
 
 class Token(Struct, frozen=True):
@@ -45,7 +23,7 @@ class Token(Struct, frozen=True):
 
 class TokenCounts(Struct, frozen=True):
     prompt_tokens: int
-    completion_tokens: int
+    completion_tokens: int  # thinking included
 
 
 class Completion(Struct, frozen=True):
@@ -55,13 +33,11 @@ class Completion(Struct, frozen=True):
     tokens: list[Token] = []  # empty unless the server gave their alternatives
     usage: TokenCounts | None = None
     model: str | None = None
+    routed: bool = False  # a router chose the provider, and may choose another next time
 
 
-class Failure(Struct, frozen=True):
-    cause: Cause
-    message: str
-    parameter: str | None = None
-    wait: float | None = None  # Retry-After, in seconds
+def tokens_used(usage: TokenCounts | None) -> tuple[int, int] | None:
+    return (usage.prompt_tokens, usage.completion_tokens) if usage else None
 
 
 def outcome_of(status: int, headers: Mapping[str, str], body: bytes) -> Completion | Failure:
@@ -70,37 +46,49 @@ def outcome_of(status: int, headers: Mapping[str, str], body: bytes) -> Completi
     except (ValueError, RecursionError):
         document = None
     if status >= 300:
-        return _failure(status, headers, document)
+        return http_failure(status, headers, document)
     if not isinstance(document, dict):
         return Failure("lost", "the reply is not a JSON object")
-    if isinstance(error := document.get("error"), dict):  # gateways pass on a provider's error with status 200
-        return _failure(error["code"] if isinstance(error.get("code"), int) else 500, headers, document)
-    if not document.get("choices"):
-        return Failure("lost", "the reply has no choices")
     try:
-        return _completion(document)
+        if error := document.get("error"):
+            return _failure_within(error, document)
+        if not document.get("choices"):
+            return Failure("lost", "the reply has no choices")
+        choice = document["choices"][0]
+        if choice.get("error") or choice.get("finish_reason") == "error":
+            failure = _failure_within(choice.get("error") or "the provider failed during the reply", document)
+            return replace(failure, cause="lost") if failure.cause in ("failing", "rejected") else failure
+        return _completion(document, choice)
     except (LookupError, TypeError, AttributeError, msgspec.ValidationError):
         return Failure("lost", "the reply is not a chat completion")
 
 
-def _completion(document: dict[str, Any]) -> Completion:
-    choice = document["choices"][0]
-    content = choice["message"].get("content")
+def _failure_within(error: Any, document: dict[str, Any]) -> Failure:
+    """Gateways pass on a provider's error with status 200, perhaps after half a reply that they bill for."""
+    code = _count(error.get("code")) if isinstance(error, dict) else None
+    failure = http_failure(code if code and 400 <= code < 600 else 500, {}, {"error": error})
+    return replace(failure, tokens=tokens_used(_counts(document.get("usage"))))
+
+
+def _completion(document: dict[str, Any], choice: dict[str, Any]) -> Completion:
+    finish = choice.get("finish_reason")
+    filtered = bool(_FILTERED.match(finish or ""))
+    message = (choice.get("message") or {}) if filtered or finish == "length" else choice["message"]
+    content = message.get("content")
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
-    if calls := choice["message"].get("tool_calls"):
+    if calls := message.get("tool_calls"):
         content = _arguments(calls[0])
     tokens = (choice.get("logprobs") or {}).get("content") or []
-    usage = document.get("usage") or {}
     fields = {
         "content": content,
-        "refusal": choice["message"].get("refusal"),
-        "finish": choice.get("finish_reason"),
+        "refusal": message.get("refusal"),
+        "finish": "content_filter" if filtered else finish,
         "tokens": tokens if any(token.get("top_logprobs") for token in tokens) else [],
-        "usage": usage if usage.get("prompt_tokens") and usage.get("completion_tokens") is not None else None,
         "model": document.get("model"),
+        "routed": bool(document.get("provider")),
     }
-    return msgspec.convert(fields, Completion)
+    return replace(msgspec.convert(fields, Completion), usage=_counts(document.get("usage")))
 
 
 def _arguments(call: dict[str, Any]) -> str:
@@ -109,45 +97,22 @@ def _arguments(call: dict[str, Any]) -> str:
     return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
 
 
-def _failure(status: int, headers: Mapping[str, str], document: Any) -> Failure:
-    error = document[0] if isinstance(document, list) and document else document
-    if isinstance(error, dict):
-        error = error.get("error") or error.get("detail") or error
-    if isinstance(error, list) and error and isinstance(error[0], dict):  # FastAPI's validation errors
-        error = {"message": f"{error[0].get('loc')}: {error[0].get('msg')}"}
-    details = error if isinstance(error, dict) else {"message": error}
-    message = str(details.get("message") or "")
-    cause = _cause(status, f"{details.get('code')} {details.get('type')} {message[:2000]}")
-    parameter = details.get("param")
-    summary = f"HTTP {status}: {message}" if message else f"HTTP {status}"
-    return Failure(cause, summary, parameter if isinstance(parameter, str) else None, _retry_after(headers))
+def _counts(usage: Any) -> TokenCounts | None:
+    """Some servers leave thinking out of `completion_tokens`, and bill for it all the same."""
+    if not isinstance(usage, dict):
+        return None
+    prompt, written, total = (_count(usage.get(f"{part}_tokens")) for part in ("prompt", "completion", "total"))
+    if not prompt or (written is None and total is None):
+        return None
+    details = usage.get("completion_tokens_details")
+    thought = _count((details if isinstance(details, dict) else usage).get("reasoning_tokens")) or 0
+    written = written or 0
+    return TokenCounts(prompt, max(written + (thought if thought > written else 0), (total or 0) - prompt))
 
 
-def _cause(status: int, text: str) -> Cause:
-    if 300 <= status < 400:
-        return "moved"
-    if status == 401 or (status < 500 and _BAD_KEY.search(text)):
-        return "key"
-    if status == 402 or "insufficient_quota" in text:
-        return "quota"
-    if status == 429:
-        return "throttled"
-    if status == 413 or _TOO_LONG.search(text):
-        return "too_long"
-    if status >= 500 or status in (408, 409):
-        return "failing"
-    if _BLOCKED.search(text):
-        return "blocked"
-    if status in (404, 405) or _NO_MODEL.search(text):
-        return "missing"
-    return "forbidden" if status == 403 else "rejected"
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "").strip()):
-            return float(value) * unit
+def _count(value: Any) -> int | None:
+    """Reads a count that was sent as 40, 40.0 or "40"."""
     try:
-        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
-    except (ValueError, OverflowError):
+        return round(float(value)) if 0 <= float(value) < _MOST_TOKENS else None
+    except (TypeError, ValueError, OverflowError):
         return None

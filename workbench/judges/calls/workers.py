@@ -1,4 +1,4 @@
-"""Runs requests side by side. The threads are daemons, so a server that hangs cannot keep the process alive."""
+"""Runs calls side by side. The threads are daemons, so a judge that hangs cannot keep the process alive."""
 
 import queue
 import threading
@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from workbench.core.errors import Stopped
-from workbench.core.meter import CapReached
+from workbench.core.meter import Meter
+from workbench.judges.calls.health import NotAnswering
 
 T = TypeVar("T")
 
 _TICK = 0.05
-_GRACE = 2.0  # how long replies in flight are awaited once the server has failed
+_GRACE = 2.0  # how long replies in flight are awaited once the judge seems to be down
 
 
 class Halted(Exception):
@@ -20,12 +20,16 @@ class Halted(Exception):
 
 
 def concurrently(
-    task: Callable[[int, threading.Event], T], total: int, width: int, watch: Callable[[], None]
+    task: Callable[[int, threading.Event], T], total: int, width: int, meter: Meter, watch: Callable[[], None]
 ) -> Iterator[list[tuple[int, T]]]:
-    """Yield the results of `task(place, halt)` as they arrive. An error, in a task or from `watch`, is raised last."""
+    """Yields the results of `task(place, halt)` as they arrive.
+
+    After a stop or an error, in a task or from `watch`, no task starts, and those under way are awaited because they
+    are paid for. The error is raised last. A second stop leaves at once.
+    """
     places, halt = iter(range(total)), threading.Event()
     arrivals: queue.SimpleQueue[tuple[int, T] | None] = queue.SimpleQueue()  # None: a thread has ended
-    errors: list[Exception] = []
+    errors: dict[type[BaseException], BaseException] = {}  # the first of each kind
 
     def work() -> None:
         try:
@@ -33,8 +37,8 @@ def concurrently(
                 arrivals.put((place, task(place, halt)))
         except Halted:
             pass
-        except Exception as error:
-            errors.append(error)
+        except BaseException as error:
+            errors.setdefault(type(error), error)
             halt.set()
         finally:
             arrivals.put(None)
@@ -42,16 +46,18 @@ def concurrently(
     running, deadline = min(width, total), float("inf")
     try:
         for _ in range(running):
-            threading.Thread(target=work, name="endpoint", daemon=True).start()
+            threading.Thread(target=work, name="judge call", daemon=True).start()
         while running and time.monotonic() < deadline:
-            try:
-                watch()
-            except Exception as error:
-                errors.insert(0, error)
-                halt.set()
+            for check in (meter.check, watch):
+                try:
+                    check()
+                except Exception as error:
+                    errors.setdefault(type(error), error)
+                    halt.set()
+            if meter.leaving.is_set():
                 deadline = 0.0
-            if errors and not isinstance(errors[0], CapReached):  # under a cap, all that was paid for is awaited
-                deadline = min(deadline, 0.0 if isinstance(errors[0], Stopped) else time.monotonic() + _GRACE)
+            elif NotAnswering in errors:
+                deadline = min(deadline, time.monotonic() + _GRACE)
             arrived = _drained(arrivals)
             running -= arrived.count(None)
             if results := [result for result in arrived if result is not None]:
@@ -59,7 +65,8 @@ def concurrently(
     finally:
         halt.set()
     if errors:
-        raise errors[0]
+        meter.check()
+        raise next(iter(errors.values()))
 
 
 def _drained(arrivals: queue.SimpleQueue[T]) -> list[T]:
