@@ -71,7 +71,7 @@ def test_the_cost_cap_holds_where_replies_pass_their_limit(bench, hidden, cap):
         bench.ask(bench.judge(server, generation={"max_tokens": 4}, **FOR_OUTPUT), TEXTS, meter)
     billed = sum(map(length, server.prompts)) / 1000
     assert meter.usage.cost == pytest.approx(billed)
-    assert cap - 2.6 < billed <= cap
+    assert cap - 2 * 1.3 - 1e-9 < billed <= cap  # twice the longest reply is set aside
 
 
 def test_a_first_reply_that_alone_passes_the_cap_is_the_only_one_and_is_owned_up_to(bench):
