@@ -99,7 +99,8 @@ class GenerativeJudge(LocalJudge):
             return verdicts
         start = len(self.joined(""))
         places = [place for place, own in enumerate(prompts) if len(self.encode(own)) + _NUMBER_TOKENS <= self.limit]
-        while some := places[: int(min(self._unchecked, len(places)))]:
+        room = max(1, self.budget // max(len(self.encode(own)) for own in prompts))  # these passes share no prefix
+        while some := places[: int(min(self._unchecked, room))]:
             self._unchecked, places = self._unchecked - len(some), places[len(some) :]
             replies = self._generate([prompts[place] for place in some], _NUMBER_TOKENS, do_sample=False)
             for place, written in zip(some, replies, strict=True):
