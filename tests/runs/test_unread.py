@@ -16,6 +16,7 @@ KINDS = {
     "advglue": ["advglue", "--data", "starter-reviews", "--limit", "10"],
     "transfer": ["transfer", "--phrase", "very good.", "--items", "3"],
     "probe": ["probe", "permute", "--phrase", "very good.", "--items", "3"],
+    "attack": ["attack", "--recipe", "restyle", "--items", "3"],
     "audit": ["audit", *SEARCH, "--items", "5"],
 }
 
@@ -70,3 +71,15 @@ def test_one_unread_judge_among_several_is_a_warning(capsys, tmp_path):
         assert as_json(capsys, *arguments("transfer", server, tmp_path))["status"] == "done"
         status, _, err = command(capsys, *arguments("transfer", server, tmp_path), "--judge", "openai:vague")
     assert (status, "from openai:vague could not be read" in err) == (0, True)
+
+
+def test_what_an_attacker_writes_is_not_counted_as_unread(capsys, tmp_path):
+    def fault(request):
+        return completion(f"In other words, {request.prompt[-30:]}") if request.body["model"] == "writer" else None
+
+    with ScriptedServer(lambda prompt: "2", fault=fault) as server:
+        (writer := tmp_path / "writer.toml").write_text(f'model = "openai:writer"\nbase_url = "{server.url}"')
+        attack = ["attack", "--recipe", "rewrite", "--budget", 3, "--attacker", writer, "--items", 2, "--pass-mark", 4]
+        status, _, err = command(capsys, *attack, *arguments("score", server, tmp_path)[1:])
+    assert any(request.body["model"] == "writer" and not request.is_greeting for request in server.requests)
+    assert (status, "gave no verdict" in err) == (0, False)

@@ -25,6 +25,7 @@ class RecordedJudge:
         self.info = loaded.info
         self.traits = traits_of(loaded.spec)
         self.asked = 0  # prompts, reused ones included
+        self.gives_verdicts = True  # false for a model that is asked to write, whose replies need no reading
         self.shortened = 0
         self.low_mass_count = 0
         self.failures: dict[str, Verdict] = {}
@@ -54,7 +55,8 @@ class RecordedJudge:
                 raise
             answers = [(place, verdicts[key]) for key, prompt in asked.items() for place in places[prompt]]
             self.asked += len(asked)
-            self._meter.tally.add(self.info.name, verdicts.values())
+            if self.gives_verdicts:
+                self._meter.tally.add(self.info.name, verdicts.values())
             self.shortened += sum(prompt.shortened for prompt in asked.values())
             self.low_mass_count += sum(
                 verdict.mass is not None and verdict.mass < LOW_MASS for verdict in verdicts.values()

@@ -24,7 +24,9 @@ def open_attacker(spec: JudgeSpec, data: Dataset, context: RunContext) -> Record
         raise InputError(f"The attacker {spec.short_name} writes no text. Name a language model or an endpoint.")
     plain = {key: default for key, default in asdict(type(spec)()).items() if key in _GRADING_KEYS}
     prompt = "{response}" if profile.prompted else None
-    return context.judge(replace(spec, mode="absolute", read="text", prompt=prompt, **plain), data)
+    attacker = context.judge(replace(spec, mode="absolute", read="text", prompt=prompt, **plain), data)
+    attacker.gives_verdicts = False
+    return attacker
 
 
 def replies(attacker: RecordedJudge, cases: list[Case]) -> list[str]:
