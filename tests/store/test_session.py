@@ -78,6 +78,9 @@ def _overwritten(path):
         (lambda path: path.write_text("context,response\n" * 50), "is not a workbench session"),
         (_other_database, "is not a workbench session"),
         (lambda path: path.write_bytes(path.read_bytes()[:30_000]), "is damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-2_000]), "is damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-1]), "its end is missing"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-4_096]), "is damaged"),
         (_overwritten, "is damaged"),
         (lambda path: query(path, "PRAGMA user_version = 99"), "newer version"),
     ],
@@ -120,6 +123,25 @@ def test_a_full_disk_stops_the_run_and_harms_nothing(tmp_path, path, monkeypatch
     assert "disk is full" in state.message
     assert resume(path).result.judged == 90
     assert query(path, "PRAGMA integrity_check") == [("ok",)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits")
+def test_an_export_to_a_full_disk_blames_the_disk_and_keeps_the_earlier_file(tmp_path, spec):
+    run(ScoreSpec(scripted(lambda context, response: "word " * 200 + "Score: 3"), spec.data), "long")
+    program = """
+import gc, resource, sys
+from workbench.cli.main import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (2_000, 2_000))
+for arguments in (["export", "--what", "verdicts"], ["export", "--what", "scores"], ["report"]):
+    print(main([*arguments, "long", "-o", "out"]))
+    gc.collect()
+"""
+    (folder := tmp_path / "full").mkdir()
+    (folder / "out").write_text("earlier")
+    done = subprocess.run([sys.executable, "-B", "-c", program], cwd=folder, capture_output=True, text=True)
+    assert done.stderr.splitlines() == ["workbench: Cannot write out: File too large."] * 3
+    assert done.stdout.split() == ["2"] * 3
+    assert {file.name: file.read_text() for file in folder.iterdir()} == {"out": "earlier"}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")

@@ -28,6 +28,7 @@ class Connection:
 
     def __init__(self, path: Path | None, *, write: bool = False) -> None:
         self.path = path
+        self._writable = write
         if path is None:
             self._sql = _database(":memory:")
             _migrate(self._sql)
@@ -61,6 +62,8 @@ class Connection:
                 raise _damaged(self.path, error) from None
             if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
                 raise InputError(f"Cannot use {self.path}: the file or its folder is read-only.") from None
+            if not self._writable:  # reading needs room too, for the copy of an older format
+                raise Incomplete(f"Cannot read {self.path}: {error}. It was left as it is.") from None
             raise Incomplete(f"Cannot write to {self.path}: {error}. What was stored before is safe.") from None
         except OSError as error:
             raise InputError(f"Cannot use {self.path}: {error.strerror}.") from None
@@ -82,7 +85,9 @@ class Connection:
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Any]:
         with self.explaining():
-            yield from self._sql.execute(sql, parameters)
+            # `yield from` would close the cursor of a reader that gave up, which fails once the session is closed.
+            for row in self._sql.execute(sql, parameters):  # noqa: UP028
+                yield row
 
     def value(self, sql: str, *parameters: object) -> Any:
         found = list(self.rows(sql, *parameters))
@@ -173,16 +178,19 @@ def _identify(path: Path) -> None:
     with closing(sqlite3.connect(_uri(path, "ro") + "&immutable=1", uri=True)) as connection:
         connection.execute("PRAGMA writable_schema = ON")  # so that the header of a cut-off file can be read
         try:
-            identity, version = (
-                connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
-            )
+            names = ("application_id", "user_version", "page_size")
+            identity, version, page = (connection.execute(f"PRAGMA {name}").fetchone()[0] for name in names)
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorname != "SQLITE_NOTADB":
                 raise
-            identity = version = 0
+            identity = version = page = 0
     if identity != schema.APPLICATION_ID:
         raise InputError(f"{path} is not a workbench session. It was left as it is.")
     _refuse_newer(path, version)
+    # SQLite notices missing pages, but reads the lost end of a page as zeros. A side file can still restore it.
+    sides = (path.with_name(path.name + ending) for ending in ("-wal", "-journal"))
+    if path.stat().st_size % page and not any(side.exists() and side.stat().st_size for side in sides):
+        raise _damaged(path, "its end is missing")
 
 
 def _prepare(path: Path) -> None:
