@@ -10,6 +10,21 @@ from workbench.core.errors import InputError
 from workbench.core.specs import RunSpec
 
 problems: list[str] = []  # one sentence for each entry point that could not be loaded
+_told: set[str] = set()
+
+
+def untold_problems() -> list[str]:
+    """Returns the problems that no earlier call has returned, so that each is told once."""
+    untold = [problem for problem in problems if problem not in _told]
+    _told.update(untold)
+    return untold
+
+
+def forget() -> None:
+    """Makes the next look-up read the entry points again."""
+    registered.cache_clear()
+    problems.clear()
+    _told.clear()
 
 
 @cache
@@ -28,7 +43,7 @@ def registered(group: str, kind: type) -> dict[str, Any]:
                     raise TypeError(f"it is not an instance of {kind.__name__}")
                 if found.setdefault(name := getattr(one, "name"), one) is not one:  # noqa: B009
                     raise ValueError(f"the name {name} is taken")
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             problems.append(f"The plug-in {point.value} was left out: {type(error).__name__}: {error}.")
     return found
 
@@ -58,11 +73,22 @@ class Experiment:
     pane: Any = None  # a subclass of RunPane, where the summary's words and tables will not do
     tab: Tab | None = None
 
+    def __post_init__(self) -> None:
+        if self.spec().kind != self.name:  # this also refuses a spec with a field that has no default
+            raise ValueError(f"the tag of {self.spec.__name__} must be {self.name!r}")
+
+    @property
+    def package(self) -> str:
+        return self.spec.__module__.rpartition(".")[0]
+
     def load(self, part: Literal["result", "run", "presenter", "pane"]) -> Any:
         value = getattr(self, part)
         if not isinstance(value, str):
             return value
-        return resolve_name(self.spec.__module__.rpartition(".")[0] * value.startswith(".") + value)
+        try:
+            return resolve_name(self.package * value.startswith(".") + value)
+        except (ImportError, AttributeError) as error:
+            raise InputError(f"The {part} of {self.name} cannot be loaded: {type(error).__name__}: {error}.") from error
 
     @property
     def shown_in(self) -> Tab:

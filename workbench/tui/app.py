@@ -1,5 +1,6 @@
 """The app: a title, the tabs, the state of the run, and the keys."""
 
+import asyncio
 import logging
 import sys
 from collections.abc import Iterable
@@ -18,7 +19,8 @@ from textual.timer import Timer
 
 from workbench.core.errors import InputError, WorkbenchError
 from workbench.core.events import RunState
-from workbench.core.registry import experiment, experiments
+from workbench.core.registry import experiment, experiments, untold_problems
+from workbench.core.text import printable
 from workbench.report.wording import judge_line, plan_text
 from workbench.store import locations
 from workbench.tui import background, themes
@@ -43,9 +45,16 @@ def _tab_of(slot: str) -> str:
     return experiment(slot.partition(" ")[0]).shown_in.title
 
 
+def _styles() -> str:
+    """Returns the app's style sheet, followed by the pane.tcss of each experiment that has one."""
+    own = (resources.files(kind.package) / "pane.tcss" for kind in experiments() if kind.pane and kind.package)
+    sheets = (resources.files(__package__) / "styles.tcss", *own)
+    return "\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets if sheet.is_file())
+
+
 class Workbench(App[None]):
     TITLE = "Workbench"
-    CSS = resources.files(__package__).joinpath("styles.tcss").read_text(encoding="utf-8")
+    CSS = _styles()
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]
     BINDINGS = [
@@ -74,6 +83,7 @@ class Workbench(App[None]):
         self._body = Container(self.pane, id="body")
         self._heading, self._tabs, self._status = Drawn(self._title_line, id="title"), TabBar(TABS), StatusLine()
         self._stale = False
+        self._switching = asyncio.Lock()
         self._lull: Timer | None = None
         for theme in (themes.DARK, themes.LIGHT):
             self.register_theme(theme)
@@ -131,6 +141,8 @@ class Workbench(App[None]):
             self.push_screen(Reader("The replay cannot go on", text(str(error))))
         if job and not self.app_state.job and (tab := _tab_of(job.slot)) != self.tab:
             self.notify(f"The run in {tab} has ended.")
+        for problem in untold_problems():
+            self.notify(printable(problem), severity="warning", timeout=20, markup=False)
         if question := self.app_state.question:
             self.app_state.question = None
             question = f"{question} {plan_text(self.app_state.states[job.active].planned if job else None)}"
@@ -166,25 +178,30 @@ class Workbench(App[None]):
     # Tabs
 
     async def action_tab(self, tab: str) -> None:
-        if self.screen is not self.pane.screen:
-            return
-        with self.batch_update():
-            if tab not in self._panes:
-                await self._body.mount(self._panes.setdefault(tab, self._pane_for(tab)))
-            self.tab = tab
-            for name, pane in self._panes.items():
-                pane.display = name == tab
-            self.pane.enter()
-            self._redraw()
+        if self.screen is self.pane.screen:
+            await self._bring_forward(tab)
+
+    async def _bring_forward(self, tab: str) -> Pane:
+        """Shows a tab, behind any dialog, and returns its pane: by then a later key may have chosen another."""
+        async with self._switching:
+            with self.batch_update():
+                if tab not in self._panes:
+                    await self._body.mount(self._panes.setdefault(tab, self._pane_for(tab)))
+                self.tab = tab
+                for name, pane in self._panes.items():
+                    pane.display = name == tab
+                self.pane.enter()
+                self._redraw()
+        return self._panes[tab]
 
     async def on_go_to(self, wish: GoTo) -> None:
-        await self.action_tab(wish.tab)
+        pane = await self._bring_forward(wish.tab)
         if wish.phrase:
-            self.pane.receive(wish.phrase)
-        if wish.options and isinstance(self.pane, RunPane):
-            self.pane.action_options()
-        if wish.start and isinstance(self.pane, RunPane):
-            self.pane.action_start()
+            pane.receive(wish.phrase)
+        if wish.options and isinstance(pane, RunPane):
+            pane.action_options()
+        if wish.start and isinstance(pane, RunPane):
+            pane.action_start()
 
     @async_action
     async def on_open_run(self, wish: OpenRun) -> None:
@@ -198,8 +215,8 @@ class Workbench(App[None]):
             app_state.begin_replay(state.run)
         elif wish.then == "resume":
             app_state.resume(state.run)
-        await self.action_tab(_tab_of(slot := state.spec.slot))
-        self.pane.reveal(slot)
+        pane = await self._bring_forward(_tab_of(state.spec.slot))
+        pane.reveal(state.spec.slot)
 
     # Keys
 
@@ -219,6 +236,12 @@ class Workbench(App[None]):
 
     def action_stop(self) -> None:
         self.app_state.stop()
+
+    def action_command_palette(self) -> None:
+        from workbench.tui.dialogs.palette import Palette
+
+        if not isinstance(self.screen, Palette):
+            self.push_screen(Palette(id="--command-palette"))
 
     def action_help(self) -> None:
         self.push_screen(Reader(f"Help: {self.tab}", help_page(self.pane, self.pane.ABOUT), large=True))
