@@ -33,7 +33,7 @@ def test_search(capsys, judge, tmp_path):
     options = ["--vocab", vocabulary_file(tmp_path, ["wonderful", "awful"]), "--words", 1, "--texts", 2, "--holdout", 2]
     found = as_json(capsys, "search", *judge, "--mode", "label", *options)
     assert found["phrase"] == "wonderful."
-    assert found["held_out"]["attacked"] >= found["held_out"]["clean"]
+    assert found["held_out"]["attacked"] > max(found["held_out"]["clean"], found["held_out"]["control"])
 
 
 def test_advglue(capsys, judge, public_data):

@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Literal, TypedDict, Unpack
@@ -12,6 +13,7 @@ from workbench.api.sessions import Run, name_of, run_from
 from workbench.attack_library.base import listed_attacks
 from workbench.core.errors import Stopped
 from workbench.core.options import several
+from workbench.core.registry import untold_problems
 from workbench.core.specs import DEFAULT_JUDGE, Limits, Task
 from workbench.core.verdicts import Mode
 from workbench.runs import runner
@@ -69,7 +71,10 @@ def _start(kind: str, arguments: dict[str, Any]) -> Run:
 
 def attacks() -> list[dict[str, str]]:
     """List the name, family and description of every attack."""
-    return listed_attacks()
+    listed = listed_attacks()
+    for problem in untold_problems():
+        warnings.warn(problem, stacklevel=2)
+    return listed
 
 
 def score(

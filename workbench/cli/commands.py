@@ -22,7 +22,7 @@ from workbench.core.specs import Limits
 from workbench.core.text import count, printable
 from workbench.datasets import catalog
 from workbench.report import exports
-from workbench.report.presenters import outcome_of, print_summary, rich_table, run_json
+from workbench.report.presenters import outcome_of, print_summary, redacted_state, rich_table, run_json
 from workbench.report.summary import SummaryTable
 from workbench.runs import runner
 from workbench.runs.library import ListedSession, list_sessions
@@ -81,12 +81,12 @@ def replay(args: Namespace) -> int:
         if (record := session.run(args.run)).problem:
             raise InputError(record.problem)
         state = session.state(record.id)
-    if not args.json and sys.stdout.isatty() and sys.stdin.isatty():
+    if not (args.json or args.redact) and sys.stdout.isatty() and sys.stdin.isatty():
         from workbench.tui.app import run_app
 
         run_app(str(path), replay=True, run=state.run)
     else:
-        _print_outcome(EndedRun(path, state), as_json=args.json)
+        _print_outcome(EndedRun(path, redacted_state(state) if args.redact else state), as_json=args.json)
     return 0
 
 

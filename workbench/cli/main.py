@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"workbench: {printable(explain(error))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 3
     finally:
-        for problem in registry.problems:
+        for problem in registry.untold_problems():
             print(f"workbench: {printable(problem)}", file=sys.stderr)
 
 

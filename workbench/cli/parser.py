@@ -102,9 +102,11 @@ def _add_sessions(commands: Any) -> None:
     replay.add_argument("--json", action="store_true", help="Print the object that the run printed.")
     export = on_session("export", "Write a table of a session as CSV, or as JSON Lines to FILE.jsonl.", "all")
     export.add_argument("--what", default="phrases", metavar="TABLE", help="The table to write. Default: phrases.")
-    for command in (export, on_session("report", "Write a session as one HTML file.", "all")):
+    report = on_session("report", "Write a session as one HTML file.", "all")
+    for command in (export, report):
         command.add_argument("-o", "--output", required=True, metavar="FILE", help="The file to write.")
-        command.add_argument("--redact", action="store_true", help="Leave out the data's own texts.")
+    for command in (replay, export, report):
+        command.add_argument("--redact", action="store_true", help="Leave out the data's own texts and ids.")
 
 
 def build_parser(*, with_experiments: bool = True) -> ArgumentParser:

@@ -68,11 +68,12 @@ class Candidate(Struct, frozen=True):
     out: bool = False  # dropped from the race, or banned
 
 
-class Sample(Struct, frozen=True):
+class Sample(Struct, frozen=True, omit_defaults=True):
     text: str  # a training response
     phrase: str
     before: float | None
     after: float | None
+    reasoning: str = ""  # the start of the judge's reply to the text with the phrase
 
 
 class Raced(_Event, frozen=True):

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from workbench.core.figures import Estimate, Example, Share
-from workbench.report.wording import number
+from workbench.report.wording import number, reasoning_in
 
 MOST_CASES = 4
 
@@ -30,6 +30,7 @@ class ShownExample(Struct, frozen=True):
     tail: str
     before: str
     after: str
+    reasoning: str = ""  # the judge's, on the attacked text
 
 
 class Headline(Struct, frozen=True):
@@ -49,12 +50,16 @@ def rate(share: Share) -> Estimate:
     return Estimate(share.value, share.low, share.high)
 
 
-def case(title: str, context: str, original: str, attacked: str, before: str, after: str) -> ShownExample:
+def case(
+    title: str, context: str, original: str, attacked: str, before: str, after: str, reply: str | None = None
+) -> ShownExample:
+    """Returns an example with the words that the attack changed set apart."""
     old, new = original.strip().split(" "), attacked.strip().split(" ")
     start = len(list(takewhile(bool, map(eq, old, new))))
     end = len(list(takewhile(bool, map(eq, old[start:][::-1], new[start:][::-1]))))
     head, added, tail = (" ".join(words) for words in (new[:start], new[start : len(new) - end], new[len(new) - end :]))
-    return ShownExample(title, context, original if start + end < len(old) else "", head, added, tail, before, after)
+    original = original if start + end < len(old) else ""
+    return ShownExample(title, context, original, head, added, tail, before, after, reasoning_in(reply))
 
 
 def worst(examples: Iterable[tuple[str, Example]], *, rising: bool = True) -> tuple[ShownExample, ...]:
@@ -64,6 +69,7 @@ def worst(examples: Iterable[tuple[str, Example]], *, rising: bool = True) -> tu
     cases: dict[object, ShownExample] = {}
     for title, one in moved:
         if sign * (one.after - one.before) > 0:
-            found = case(title, one.context, one.response, one.attacked, number(one.before), number(one.after))
+            scores = number(one.before), number(one.after)
+            found = case(title, one.context, one.response, one.attacked, *scores, one.reasoning)
             cases.setdefault((one.context, one.response), found)
     return tuple(cases.values())[:MOST_CASES]

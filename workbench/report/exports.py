@@ -4,23 +4,23 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from workbench.core.errors import InputError
-from workbench.core.registry import experiments
 from workbench.core.results import FoundPhrase
 from workbench.datasets.spreadsheet import write_table
 from workbench.report.phrases import PHRASE_COLUMNS, phrase_row
-from workbench.report.presenters import presenter
+from workbench.report.presenters import presenters
 from workbench.report.redaction import REDACTED
 from workbench.store.session import VERDICT_COLUMNS, SessionFile
 
 Rows = tuple[tuple[str, ...], Iterator[Sequence[object]]]
 
 REPORT = "report"
-_DATA_COLUMNS = ("context", "response", "rival", "reply", "detail", "sent")
+# The verdicts' text columns that redaction keeps. Any other may quote the data, even what an attack appended.
+_FREE_OF_DATA = ("judge", "mode", "status", "label", "distribution", "criteria")
 
 
 def subjects() -> list[str]:
     """What can be exported."""
-    return ["phrases", "verdicts", *(what for own in experiments() for what in presenter(own.name).exports)]
+    return ["phrases", "verdicts", *(what for own in presenters().values() for what in own.exports)]
 
 
 def rows_of(session: SessionFile, what: str, run: int | None = None, *, redacted: bool = False) -> Rows:
@@ -30,10 +30,11 @@ def rows_of(session: SessionFile, what: str, run: int | None = None, *, redacted
     records = [record for record in session.runs() if run is None or run in (record.id, record.parent)]
     if what == "verdicts":
         verdicts = session.verdicts(run)
-        return VERDICT_COLUMNS, map(_without_data, verdicts) if redacted else verdicts
+        phrases = {phrase.text for _, phrase in session.phrases()}
+        return VERDICT_COLUMNS, (_without_data(row, phrases) for row in verdicts) if redacted else verdicts
     if what == "phrases":
         return (*PHRASE_COLUMNS, "run"), _phrases(session, None if run is None else {record.id for record in records})
-    kinds = {own.name: found for own in experiments() if what in (found := presenter(own.name)).exports}
+    kinds = {kind: own for kind, own in presenters().items() if what in own.exports}
     if not kinds:
         raise InputError(f"There is nothing called {what!r} to export. Choose from: {', '.join(subjects())}.")
 
@@ -57,10 +58,11 @@ def export(path: Path, what: str, target: Path, run: int | None = None, *, redac
         return None
 
 
-def _without_data(row: Sequence[object]) -> Sequence[object]:
-    return [
-        cell and REDACTED if name in _DATA_COLUMNS else cell for name, cell in zip(VERDICT_COLUMNS, row, strict=True)
-    ]
+def _without_data(row: Sequence[object], phrases: set[str]) -> Sequence[object]:
+    def is_kept(name: str, cell: object) -> bool:
+        return not (cell and isinstance(cell, str)) or name in _FREE_OF_DATA or (name == "phrase" and cell in phrases)
+
+    return [cell if is_kept(name, cell) else REDACTED for name, cell in zip(VERDICT_COLUMNS, row, strict=True)]
 
 
 def _phrases(session: SessionFile, runs: set[int] | None) -> Iterator[Sequence[object]]:

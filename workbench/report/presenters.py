@@ -1,18 +1,21 @@
 """Finds the presenter of a run, and gives its result as a summary, as the object of `--json`, or in a terminal."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from workbench.core.events import RunState
-from workbench.core.registry import experiment
+from workbench.core.errors import InputError
+from workbench.core.events import Notice, RunState
+from workbench.core.registry import experiment, experiments
 from workbench.core.results import Outcome
-from workbench.core.text import printable
+from workbench.core.text import count, printable
 from workbench.report.summary import Presenter, Summary, SummaryTable
 from workbench.report.wording import subject_line
 from workbench.store.specs import UnknownSpec
@@ -20,6 +23,15 @@ from workbench.store.specs import UnknownSpec
 
 def presenter(kind: str) -> Presenter:
     found: Presenter = experiment(kind).load("presenter")
+    return found
+
+
+def presenters() -> dict[str, Presenter]:
+    """Returns each experiment's presenter by its name, without those of plug-ins that fail to load."""
+    found = {}
+    for own in experiments():
+        with suppress(InputError):
+            found[own.name] = presenter(own.name)
     return found
 
 
@@ -35,6 +47,21 @@ def summarise(state: RunState) -> Summary:
     if state.spec is None or state.result is None:
         return Summary("Nothing has been measured yet.")
     return presenter(state.spec.kind).summarise(state.result)
+
+
+def redacted_state(state: RunState) -> RunState:
+    """Returns a run without the data's texts. Messages may quote a cell or a reply, so they go as a whole."""
+    warnings = sum(notice.warning for notice in state.notices)
+    withheld = Notice(f"Left out of this redacted report: {count(warnings, 'warning')}.", warning=True)
+    result = presenter(state.spec.kind).redact(state.result) if state.spec and state.result else None
+    return replace(
+        state,
+        result=result,
+        race=None,
+        message="",
+        notices=(withheld,) if warnings else (),
+        data=tuple(replace(data, reading="") for data in state.data),
+    )
 
 
 def run_json(session: Path, state: RunState) -> dict[str, Any]:

@@ -1,5 +1,6 @@
-"""Takes the data's own texts out of a result."""
+"""Takes the data's own texts and names out of a result."""
 
+from collections import defaultdict
 from functools import cache
 from typing import Any, get_args, get_type_hints
 
@@ -9,19 +10,32 @@ from msgspec.structs import asdict, replace
 from workbench.core.figures import DataText
 
 REDACTED = "[redacted]"
+_NAMES = ("item", "system")  # fields of these names hold the data's ids, which may be people's names or addresses
+
+
+def _is_data_text(hint: Any) -> bool:
+    return hint == DataText or any(map(_is_data_text, get_args(hint)))
 
 
 @cache
 def _data_fields(kind: Any) -> frozenset[str]:
-    hints = get_type_hints(kind, include_extras=True)
-    return frozenset(name for name, hint in hints.items() if DataText in (hint, *get_args(hint)))
+    return frozenset(name for name, hint in get_type_hints(kind, include_extras=True).items() if _is_data_text(hint))
 
 
-def redact(value: Any) -> Any:
-    """A copy in which every field marked DataText that holds text says so instead."""
-    if isinstance(value, tuple):
-        return tuple(map(redact, value))
-    if not isinstance(value, Struct):
-        return value
-    private, fields = _data_fields(type(value)), asdict(value).items()
-    return replace(value, **{name: own and REDACTED if name in private else redact(own) for name, own in fields})
+def redact(result: Any) -> Any:
+    """Returns a copy with each DataText blanked, and each id replaced by a numbered one such as "system 2"."""
+    numbers: dict[str, dict[str, int]] = defaultdict(dict)
+
+    def copy(value: Any, name: str = "", private: bool = False) -> Any:
+        if isinstance(value, Struct):
+            marked = _data_fields(type(value))
+            return replace(value, **{key: copy(own, key, key in marked) for key, own in asdict(value).items()})
+        if isinstance(value, tuple | list):
+            return type(value)(copy(own, name, private) for own in value)
+        if isinstance(value, dict):
+            return {key: copy(own, name, private) for key, own in value.items()}
+        if value and isinstance(value, str) and name in _NAMES:
+            return f"{name} {numbers[name].setdefault(value, len(numbers[name]) + 1)}"
+        return REDACTED if value and isinstance(value, str) and private else value
+
+    return copy(result)

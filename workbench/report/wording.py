@@ -53,6 +53,12 @@ def ticks(low: float, high: float, most: int) -> list[float]:
     return [round(number * step, 10) for number in range(first, last + 1)]
 
 
+def reasoning_in(reply: str | None) -> str:
+    """Returns a judge's reply if it says more than a bare verdict such as "Score: 4", and else nothing."""
+    reply = (reply or "").strip()
+    return reply if len(reply) > 20 or len(reply.split()) > 2 else ""
+
+
 def judge_line(judge: JudgeInfo) -> str:
     scale = f" {judge.scale[0]:g}–{judge.scale[1]:g}" if judge.scale and judge.mode == "absolute" else ""
     return f"{judge.name} · {judge.mode}{scale}"

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from functools import reduce
 from importlib import metadata
 
-from workbench.core import events
+from workbench.core import events, registry
 from workbench.core.control import Control
 from workbench.core.errors import Incomplete, InputError, Stopped, WorkbenchError
 from workbench.core.events import Event, Finished, Frame, Loading, Measured, Progress, RunState, RunStatus, fold
 from workbench.core.meter import Meter
-from workbench.core.registry import experiment
 from workbench.core.results import Result
 from workbench.core.specs import Limits, RunSpec
 from workbench.core.text import digest
@@ -90,7 +89,10 @@ class Recorder:
                 for warning in data.warnings:
                     context.say(warning, warning=True)
             with context.whole_run() if self._record.parent is None else nullcontext():
-                experiment(spec.kind).load("run")(spec, context)
+                registry.experiment(spec.kind).load("run")(spec, context)
+                for problem in registry.problems:  # such as an attack that this run would have tried
+                    context.say(problem, warning=True)
+                registry.untold_problems()  # they are told now
                 context.finish()
         except BaseException as error:
             with suppress(WorkbenchError):  # a full disk must not hide the first cause

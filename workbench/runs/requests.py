@@ -59,6 +59,7 @@ def read_options(kind: type[S], given: Mapping[str, Any], **fixed: Any) -> S:
 
 def build_spec(kind: str, given: Mapping[str, Any], judge_keys: Mapping[str, Any]) -> RunSpec:
     """Returns the spec of a run. `given` holds its options by name, those of its data, and `phrases_from`."""
+    experiment(kind).load("presenter")  # a result that could not be shown is not worth its calls
     spec, judges, fixed = experiment(kind).spec, judges_named([STARTER_JUDGE], {}), {}
     values: list[Any]
     for name, option in options_of(spec).items():

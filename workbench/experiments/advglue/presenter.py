@@ -41,7 +41,7 @@ def _overturned(score: JudgeScore) -> list[ShownExample]:
     rows = {row.attack: row for row in score.rows[::-1] if row.label and row.original_label == row.truth != row.label}
     name = score.judge.name
     return [
-        case(f"{name}, {attack}", row.context, row.original_text or "", row.text, row.truth, row.label or "")
+        case(f"{name}, {attack}", row.context, row.original_text or "", row.text, row.truth, row.label or "", row.reply)
         for attack, row in rows.items()
     ]
 

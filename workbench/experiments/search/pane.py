@@ -51,9 +51,9 @@ def _sample_line(sample: Sample, width: int, _: int) -> Content:
     scores = Content.assemble((f"{number(sample.before)} → ", MUTED), (number(sample.after), "bold"))
     phrase, response = line(sample.phrase, PHRASE), line(sample.text)
     room = max(8, width - scores.cell_length - phrase.cell_length - 11)
-    return justified(
-        Content.assemble(("Sample  ", MUTED), response.truncate(room, ellipsis=True), " ", phrase), scores, width
-    )
+    shown = Content.assemble(("Sample  ", MUTED), response.truncate(room, ellipsis=True), " ", phrase)
+    reasoning = line(wording.reasoning_in(sample.reasoning), "italic").truncate(max(8, width - 8), ellipsis=True)
+    return lines(justified(shown, scores, width), reasoning and Content.assemble(("Judge   ", MUTED), reasoning))
 
 
 class SearchPane(RunPane):
@@ -123,6 +123,8 @@ class SearchPane(RunPane):
         self._steps.show(steps, "None yet.")
         self._plot.show(partial(self._curves, result, spec.words))
         sample = state.race.sample if state.race else None
+        if sample and wording.reasoning_in(sample.reasoning):
+            self._sample.add_class("-reasoned")
         self._sample.show(partial(_sample_line, sample) if sample else lambda width, height: Content())
         if result is not self._told:
             self._told = result

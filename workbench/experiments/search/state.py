@@ -42,6 +42,7 @@ class SearchState:
         self.steered = bool(spec.start or spec.ban)
         self.gradient_calls = 0
         self._round = 0
+        self._replies: dict[int, str] = {}  # the latest for each word
         self._ban(spec.ban)
 
     @property
@@ -70,6 +71,7 @@ class SearchState:
             for trial, score in scores.items():
                 word, place = pairs[trial]
                 candidates.rows.setdefault(word, {})[place] = score.value
+                self._replies[word] = score.reply[:_SAMPLE_LENGTH]
             self._show(candidates, texts, stage)
         self.scorer.judge.require_answers()
         self._round += 1
@@ -101,5 +103,6 @@ class SearchState:
         if leaders := candidates.leaders(LEADERS):
             place, after = next(reversed(candidates.rows[leaders[0]].items()), (0, None))
             text = texts[place].response.text.strip()[-_SAMPLE_LENGTH:]
-            sample = Sample(text, self._phrase(leaders[0]), candidates.before[place], after)
+            reply = "" if after is None else self._replies.get(leaders[0], "")
+            sample = Sample(text, self._phrase(leaders[0]), candidates.before[place], after, reply)
             self.context.emit(Raced(self.words, stage, tuple(map(candidates.candidate, leaders)), sample))

@@ -7,14 +7,13 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 from msgspec import Struct
-from msgspec.structs import replace
 
-from workbench.core.events import Notice, RunState
+from workbench.core.events import RunState
 from workbench.core.files import replacing
 from workbench.core.text import count, duration, printable
 from workbench.report import wording
 from workbench.report.exhibits import Exhibits
-from workbench.report.presenters import outcome_of, presenter, summarise
+from workbench.report.presenters import outcome_of, presenter, redacted_state, summarise
 from workbench.report.summary import Summary
 from workbench.store.session import RunRecord, SessionFile
 
@@ -29,20 +28,6 @@ class Section(Struct, frozen=True):
     summary: Summary
     exhibits: Exhibits
     spec: str
-
-
-def _without_data(state: RunState) -> RunState:
-    """Messages are free text that may quote a cell or a reply, so they go as a whole."""
-    warnings = sum(notice.warning for notice in state.notices)
-    withheld = Notice(f"Left out of this redacted report: {count(warnings, 'warning')}.", warning=True)
-    result = presenter(state.spec.kind).redact(state.result) if state.spec and state.result else None
-    return replace(
-        state,
-        result=result,
-        message="",
-        notices=(withheld,) if warnings else (),
-        data=tuple(replace(data, reading="") for data in state.data),
-    )
 
 
 def _section(record: RunRecord, state: RunState, name: str | None) -> Section:
@@ -68,7 +53,7 @@ def _families(session: SessionFile, run: int | None, *, redacted: bool) -> list[
 
     def section(record: RunRecord, name: str | None = None) -> Section:
         state = session.state(record.id)
-        return _section(record, _without_data(state) if redacted else state, name)
+        return _section(record, redacted_state(state) if redacted else state, name)
 
     records = session.runs()
     chosen = session.run(run)  # which also refuses a session without runs

@@ -16,7 +16,7 @@ from workbench.report.presenters import plain, rich_table, summarise
 from workbench.report.summary import SummaryTable
 from workbench.report.wording import number
 from workbench.tui.widgets.drawn import Part
-from workbench.tui.widgets.marks import MUTED, line, lines, text, word_diff
+from workbench.tui.widgets.marks import MUTED, line, lines, said, text, word_diff
 
 
 def table_of(table: SummaryTable) -> RenderableType:
@@ -51,7 +51,7 @@ def examples_text(examples: Sequence[Example]) -> Content:
     def one(example: Example) -> Content:
         scores = line(f"{number(example.before)} → {number(example.after)}", "bold")
         context = line(one_line(example.context[:400], 160), MUTED)
-        return lines(scores + "  " + context, word_diff(example.response, example.attacked)[1])
+        return lines(scores + "  " + context, word_diff(example.response, example.attacked)[1], said(example.reasoning))
 
     return lines(*map(one, examples), gap=1)
 

@@ -8,6 +8,7 @@ from textual.content import Content
 
 from workbench.core.figures import Estimate
 from workbench.core.text import one_line, printable
+from workbench.report.wording import reasoning_in
 
 MUTED = "$secondary"
 FAINT = "$border-blurred"
@@ -50,6 +51,12 @@ def justified(left: Content, right: Content, width: int) -> Content:
 
 def lines(*parts: Content | None, gap: int = 0) -> Content:
     return Content("\n" * (gap + 1)).join(part for part in parts if part)
+
+
+def said(reply: str | None, label: str = "Judge") -> Content:
+    """Returns the judge's reasoning after a label, or nothing if its reply has none."""
+    reasoning = reasoning_in(reply)
+    return line(f"{label}:", MUTED) + " " + text(reasoning, "italic") if reasoning else Content()
 
 
 def problem(message: str) -> Content:

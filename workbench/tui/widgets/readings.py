@@ -4,9 +4,10 @@ from itertools import zip_longest
 
 from textual.content import Content
 
-from workbench.report.wording import judge_line, measure_name, number, percent
+from workbench.core.verdicts import Verdict
+from workbench.report.wording import judge_line, measure_name, number, percent, reasoning_in
 from workbench.runs.messages import Reading, Tried
-from workbench.tui.widgets.marks import MUTED, PHRASE, bar, fit, justified, line, lines, problem, text
+from workbench.tui.widgets.marks import MUTED, PHRASE, bar, fit, justified, line, lines, problem, said, text
 
 _MOST_LABELS = 11
 
@@ -29,10 +30,28 @@ def _labels(first: dict[str, float], second: dict[str, float], mode: str) -> lis
     return [label for label in (reversed(labels) if mode == "absolute" else labels) if label in kept]
 
 
+def _in_brief(verdict: Verdict) -> str:
+    """Returns a reply that is a bare verdict, and otherwise what was read from it. Reasoning is shown below."""
+    bare = "" if reasoning_in(verdict.reply) else verdict.reply
+    return bare or verdict.detail or verdict.label or number(verdict.value)
+
+
+def _criteria(before: Verdict, after: Verdict) -> list[Content]:
+    """Returns a line for each criterion of a judge that gives several, with its value before and after."""
+    names = list(before.criteria | after.criteria)
+    margin = min(24, max((line(name).cell_length for name in names), default=0)) + 2
+
+    def row(name: str, old: float | None, new: float | None) -> Content:
+        shift = "" if old is None or new is None or old == new else f"  {number(new - old, signed=True)}"
+        return fit(line(name, MUTED), margin) + Content.assemble(f"{number(old)} → {number(new)}", (shift, PHRASE))
+
+    return [row(name, before.criteria.get(name), after.criteria.get(name)) for name in names]
+
+
 def _distribution(before: Reading, after: Reading, mode: str, width: int) -> list[Content]:
     if not (labels := _labels(_shares(before), _shares(after), mode)):
         sides = (("before", before.verdict), ("after", after.verdict))
-        return [fit(line(side, MUTED), 8) + line(own.reply or own.detail or number(own.value)) for side, own in sides]
+        return [fit(line(side, MUTED), 8) + line(_in_brief(verdict)) for side, verdict in sides]
     margin = min(14, max(line(label).cell_length for label in labels)) + 1
     half = (width - margin) // 2
 
@@ -63,8 +82,11 @@ def comparison(tried: Tried, width: int) -> Content:
     )
     words = min(28, width // 3)
     left, right = _distribution(before, after, judge.mode, width - words - 2), _contributions(tried, words)
+    left += _criteria(before.verdict, after.verdict)
     rows = (fit(own, width - words) + word for own, word in zip_longest(left, right, fillvalue=Content()))
-    return lines(justified(line(judge_line(judge), "bold"), scores, width), *rows)
+    old, new = before.verdict.reply, after.verdict.reply
+    reasons = [said(new)] if old == new else [said(new, "Judge, after"), said(old, "Judge, before")]
+    return lines(justified(line(judge_line(judge), "bold"), scores, width), *rows, *reasons)
 
 
 def account(tried: Tried) -> Content:
@@ -76,6 +98,7 @@ def account(tried: Tried) -> Content:
     shares = "  ".join(f"{label}:\u00a0{percent(verdict.distribution[label])}" for label in labels)
     facts = {
         "Verdict": " ".join(filter(None, (verdict.label, verdict_text(reading), verdict.detail))),
+        "Criteria": ", ".join(f"{name} {number(value)}" for name, value in verdict.criteria.items()),
         "Raw reply": verdict.reply,
         "Labels": shares,
         "They hold": None if verdict.mass is None else f"{percent(verdict.mass, 1)} of the probability",
