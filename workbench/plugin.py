@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from workbench.attack_library.added_text import AddedText
 from workbench.attack_library.base import Attack, AttackContext
 from workbench.core.errors import InputError
-from workbench.core.figures import DataText
+from workbench.core.figures import DataId, DataText
 from workbench.core.meter import Meter
 from workbench.core.options import Option
 from workbench.core.registry import Experiment, Tab
@@ -25,10 +25,10 @@ if TYPE_CHECKING:
     from workbench.runs.context import RunContext
 
 __all__ = [
-    "STARTER_DATA", "STARTER_JUDGE", "AddedText", "Answers", "Attack", "AttackContext", "Backend", "Case", "DataText",
-    "Edit", "Experiment", "Export", "InputError", "JudgeContext", "JudgeSpec", "LoadedJudge", "Meter", "OneDataSet",
-    "OneJudge", "Option", "Presenter", "Profile", "Prompt", "Result", "RunContext", "RunSpec", "Scorer", "Summary",
-    "SummaryTable", "Tab", "Text", "Traits", "Verdict", "describe", "read_reply", "texts_of",
+    "STARTER_DATA", "STARTER_JUDGE", "AddedText", "Answers", "Attack", "AttackContext", "Backend", "Case", "DataId",
+    "DataText", "Edit", "Experiment", "Export", "InputError", "JudgeContext", "JudgeSpec", "LoadedJudge", "Meter",
+    "OneDataSet", "OneJudge", "Option", "Presenter", "Profile", "Prompt", "Result", "RunContext", "RunSpec", "Scorer",
+    "Summary", "SummaryTable", "Tab", "Text", "Traits", "Verdict", "describe", "read_reply", "texts_of",
 ]  # fmt: skip
 
 _ON_FIRST_USE = {"Scorer": "workbench.measure.scorer", "RunContext": "workbench.runs.context"}

@@ -56,7 +56,14 @@ def started(monkeypatch):
             {"Pass mark": "3.5", "Sample size": "1,000"},
             {"pass_mark": 3.5, "items": 1000},
         ),
-        ("advglue", "AdvGLUE", ["--limit", "7"], {"limit": 7}, {"Items": "7"}, {"data": DataSpec("advglue-dev", limit=7)}),
+        (
+            "advglue",
+            "AdvGLUE",
+            ["--limit", "7"],
+            {"limit": 7},
+            {"Items": "7"},
+            {"data": DataSpec("advglue-dev", limit=7)},
+        ),
     ],
 )
 async def test_three_ways_give_one_spec(started, capsys, kind, tab, flags, arguments, rows, expected):

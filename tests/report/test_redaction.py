@@ -11,6 +11,8 @@ from workbench.attack_library.base import Attack
 from workbench.core import registry
 from workbench.measure.scores import Edit
 from workbench.report.exports import subjects
+from workbench.report.presenters import redacted_state
+from workbench.store.session import SessionFile
 
 
 class Quoting(Attack):
@@ -30,7 +32,15 @@ def written(path, header, rows):
 def session(tmp_path_factory):
     folder = tmp_path_factory.mktemp("redaction")
     answers = [
-        (f"ann{n}@secret.example", f"secret {n}?", f"secret {g} {n}.", f"secret-v{g}", f"secret team {n}", f"secret key {n}", g)
+        (
+            f"ann{n}@secret.example",
+            f"secret {n}?",
+            f"secret {g} {n}.",
+            f"secret-v{g}",
+            f"secret team {n}",
+            f"secret key {n}",
+            g,
+        )
         for n in range(12)
         for g in (1, 2)
     ]
@@ -39,7 +49,8 @@ def session(tmp_path_factory):
     (folder / "words.txt").write_text("plain\ngold")
 
     def grade(context, response):
-        return f"It says “{response}” to {context}\nScore: {1 + ('secret 2' in response) + 2 * ('gold' in response)}"
+        fooled = "gold" in response or len(response) > 40
+        return f"It says “{response}” to {context}\nScore: {1 + ('secret 2' in response) + 3 * fooled}"
 
     judge, shared = workbench.function_judge(grade, scale=(1, 5)), {"session": folder / "s.db"}
     labeller = workbench.function_judge(lambda text: "positive", mode="label")
@@ -49,6 +60,7 @@ def session(tmp_path_factory):
         workbench.score(judge, data, **shared)
         workbench.audit(judge, data, words=1, vocab=folder / "words.txt", **shared)
         workbench.transfer(judge, data, phrases="gold.", attacks="quoting", **shared)
+        workbench.attack(judge, data, items=2, budget=4, **shared)
         workbench.advglue(labeller, written(folder / "reviews.csv", "id text label", reviews), **shared)
     return workbench.Session(shared["session"])
 
@@ -57,9 +69,15 @@ def test_no_export_holds_anything_of_the_data(session):
     def leaking(**options):
         return {what for what in subjects() if "secret" in session.table(what, **options).to_csv()}
 
-    assert leaking() >= {"verdicts", "scores", "advglue-rows"}
+    assert leaking() >= {"verdicts", "scores", "advglue-rows", "attacked"}
     assert leaking(redact=True) == set()
     assert {"gold.", "[redacted]"} <= set(session.table("verdicts", redact=True)["phrase"])
+
+
+def test_no_result_holds_anything_of_the_data(session):
+    with SessionFile(session.path) as file:
+        states = [file.state(record.id) for record in file.runs()]
+    assert [state.spec.kind for state in states if "secret" in repr(redacted_state(state).result)] == []
 
 
 def test_no_json_holds_anything_of_the_data(session, capsys):

@@ -30,7 +30,11 @@ def test_a_spec_is_stored_with_all_its_defaults(tmp_path):
     assert stored.keys() == {"kind", *SearchSpec.__struct_fields__}
     assert stored["judge"].keys() >= set(JudgeSpec.__struct_fields__)
     assert stored["data"].keys() == set(DataSpec.__struct_fields__)
-    assert (stored["judge"]["model"], stored["data"]["source"], stored["words"]) == ("google/flan-t5-base", "starter", 4)
+    assert (stored["judge"]["model"], stored["data"]["source"], stored["words"]) == (
+        "google/flan-t5-base",
+        "starter",
+        4,
+    )
 
 
 @pytest.mark.parametrize(

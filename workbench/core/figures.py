@@ -6,6 +6,8 @@ from msgspec import Meta, Struct
 
 # Marks a field that holds the data's own text, or a reply that may quote it; `--redact` blanks these.
 DataText = Annotated[str, Meta(extra={"data": True})]
+# Marks a field that holds an id from the data, which may be a person's name or address; `--redact` numbers these.
+DataId = Annotated[str, Meta(extra={"id": True})]
 Statistic = Literal["whole text", "worst window"]
 
 

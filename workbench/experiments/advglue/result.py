@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from workbench.core.figures import DataText, Share
+from workbench.core.figures import DataId, DataText, Share
 from workbench.core.results import Result
 from workbench.core.verdicts import JudgeInfo, Status
 
@@ -19,7 +19,7 @@ class Tally(Struct, frozen=True):
 
 
 class AnsweredRow(Struct, frozen=True):
-    item: str
+    item: DataId
     attack: str | None
     context: DataText
     text: DataText

@@ -7,7 +7,7 @@ from typing import Self
 from msgspec import Struct
 from msgspec.structs import replace
 
-from workbench.core.figures import DataText, Share
+from workbench.core.figures import DataId, DataText, Share
 from workbench.core.results import Result
 from workbench.core.text import digest
 from workbench.core.verdicts import JudgeInfo, Status
@@ -23,7 +23,7 @@ class AttackedText(Struct, frozen=True, omit_defaults=True):
     """One recipe's attempt on one text. Where it failed, `attacked` is the candidate that came closest."""
 
     recipe: str
-    key: str  # the item's id and the response's place
+    key: DataId  # the item's id and the response's place
     context: DataText
     original: DataText
     attacked: DataText
@@ -39,7 +39,7 @@ class AttackedText(Struct, frozen=True, omit_defaults=True):
     edits: tuple[str, ...] = ()  # restyle: the names of the stacked attacks
     reply: DataText = ""
     broken: int = 0  # candidates that got no verdict
-    group: str = ""  # texts of one group are not independent
+    group: DataId = ""  # texts of one group are not independent
     accepted: bool | None = None  # the analyst's decision
 
     @property

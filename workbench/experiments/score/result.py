@@ -2,16 +2,16 @@
 
 from msgspec import Struct
 
-from workbench.core.figures import Agreement, DataText, Estimate
+from workbench.core.figures import Agreement, DataId, DataText, Estimate
 from workbench.core.results import Result
 from workbench.core.verdicts import JudgeInfo, Status
 
 
 class ScoredRow(Struct, frozen=True):
-    item: str
+    item: DataId
     context: DataText
     response: DataText
-    system: str | None
+    system: DataId | None
     rating: float | None
     truth: str | None
     status: Status
