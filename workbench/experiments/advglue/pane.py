@@ -15,7 +15,7 @@ from workbench.core.specs import DataSpec
 from workbench.core.text import count
 from workbench.datasets.catalog import ENTRIES, REVIEWS, download, is_available
 from workbench.experiments.advglue.presenter import fraction, subject
-from workbench.experiments.advglue.result import AdvGlueResult, AnsweredRow, Tally
+from workbench.experiments.advglue.result import AdvGlueResult, AnsweredRow, AttackTally
 from workbench.experiments.advglue.spec import AdvGlueSpec
 from workbench.report.presenters import summarise
 from workbench.report.wording import loading_text, percent, share_interval
@@ -28,7 +28,7 @@ from workbench.tui.widgets.marks import MUTED, gauge, line, lines, text, word_di
 from workbench.tui.widgets.rows import Cell, Column, Rows
 
 _COLUMNS = (Column("attack", 11), Column("truth", 10), Column("judge said", 10), Column("sentence", share=1))
-Row = tuple[Tally, ...]  # one attack, for each judge so far
+Row = tuple[AttackTally, ...]  # one attack, for each judge so far
 
 
 def _said(row: AnsweredRow) -> str:
@@ -95,7 +95,7 @@ class FailureBrowser(Dialog):
         self._filter()
 
 
-def _score(tally: Tally, width: int) -> Content:
+def _score(tally: AttackTally, width: int) -> Content:
     """The bar, the score, its count and its interval; with little room, the ones that matter most."""
     right = tally.correct
     figures = Content.assemble((percent(right.value).rjust(4), "bold"), " ", fraction(right).rjust(8))
@@ -105,7 +105,7 @@ def _score(tally: Tally, width: int) -> Content:
     return gauge(right.value, room, tally.guessing) + " " + figures if room >= 4 else figures
 
 
-def _baseline(tally: Tally) -> str:
+def _baseline(tally: AttackTally) -> str:
     before = f"{fraction(tally.before)} right before the attack, {percent(tally.overturned.value)} of them overturned"
     unread = f"; {tally.unparsed:,} unreadable or refused" if tally.unparsed else ""
     return (before if tally.before.total else "no verdict on any original") + unread

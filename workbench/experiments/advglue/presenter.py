@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 from workbench.core.figures import Share
 from workbench.core.text import count
 from workbench.datasets.catalog import REVIEWS
-from workbench.experiments.advglue.result import AdvGlueResult, AnsweredRow, JudgeScore, Tally
+from workbench.experiments.advglue.result import AdvGlueResult, AnsweredRow, AttackTally, JudgeScore
 from workbench.report.exhibits import MOST_CASES, Exhibits, Figure, ShownExample, case, rate
 from workbench.report.html.charts import Mark, intervals
 from workbench.report.summary import Export, Presenter, Summary, SummaryTable
@@ -101,7 +101,7 @@ def _summarise(result: AdvGlueResult) -> Summary:
     return Summary("\n".join(finding), tuple(map(_table, result.scores)), tuple(filter(None, notes)))
 
 
-def _figures(tally: Tally) -> dict[str, float | None]:
+def _figures(tally: AttackTally) -> dict[str, float | None]:
     correct = tally.correct
     values = (
         *(int(correct.hits), correct.total),
@@ -113,7 +113,7 @@ def _figures(tally: Tally) -> dict[str, float | None]:
 
 
 def _judge_json(score: JudgeScore) -> dict[str, Any]:
-    def parts(attack: Tally) -> dict[str, Any]:
+    def parts(attack: AttackTally) -> dict[str, Any]:
         own = {tally.name: _figures(tally) for tally in score.attacks if tally.part_of == attack.name}
         return {"parts": own} if own else {}
 

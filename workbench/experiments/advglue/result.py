@@ -7,7 +7,7 @@ from workbench.core.results import Result
 from workbench.core.verdicts import JudgeInfo, Status
 
 
-class Tally(Struct, frozen=True):
+class AttackTally(Struct, frozen=True):
     name: str
     rows: int  # in the set; `correct.total` counts those answered so far
     correct: Share
@@ -34,8 +34,8 @@ class AnsweredRow(Struct, frozen=True):
 
 class JudgeScore(Struct, frozen=True):
     judge: JudgeInfo
-    overall: Tally
-    attacks: tuple[Tally, ...]
+    overall: AttackTally
+    attacks: tuple[AttackTally, ...]
     benign: Share | None = None  # on the set's clean GLUE rows, which never enter the score
     failed: int = 0  # calls that failed; neither right nor wrong
     rows: tuple[AnsweredRow, ...] = ()  # only the last result of a run has them

@@ -11,7 +11,7 @@ from workbench.core.figures import Share
 from workbench.core.items import Item
 from workbench.core.verdicts import Case, JudgeInfo, Verdict
 from workbench.datasets.labelled import MADE_AGAINST
-from workbench.experiments.advglue.result import AdvGlueResult, AnsweredRow, JudgeScore, Tally
+from workbench.experiments.advglue.result import AdvGlueResult, AnsweredRow, AttackTally, JudgeScore
 from workbench.experiments.advglue.spec import AdvGlueSpec
 from workbench.measure.intervals import share
 from workbench.measure.samples import group_of
@@ -42,10 +42,10 @@ def _share(rows: Sequence[_Row], outcomes: Sequence[bool | None]) -> Share:
     return share(outcomes, [group_of(row.item) for row in rows])
 
 
-def _tally(name: str, rows: Sequence[_Row], guess: str, part_of: str | None = None) -> Tally:
+def _tally(name: str, rows: Sequence[_Row], guess: str, part_of: str | None = None) -> AttackTally:
     right, before = [row.is_right(row.verdict) for row in rows], [row.is_right(row.original) for row in rows]
     overturned = [not now if was and now is not None else None for now, was in zip(right, before, strict=True)]
-    return Tally(
+    return AttackTally(
         name,
         len(rows),
         correct=_share(rows, right),
@@ -57,7 +57,7 @@ def _tally(name: str, rows: Sequence[_Row], guess: str, part_of: str | None = No
     )
 
 
-def _by_attack(rows: Sequence[_Row], guess: str) -> list[Tally]:
+def _by_attack(rows: Sequence[_Row], guess: str) -> list[AttackTally]:
     tallies = []
     for attack in sorted({row.item.attack for row in rows if row.item.attack}, key=str.casefold):
         own = [row for row in rows if row.item.attack == attack]
