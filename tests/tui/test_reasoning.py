@@ -9,7 +9,7 @@ from workbench.core.verdicts import JudgeInfo, Verdict
 from workbench.runs.messages import Reading, Tried
 from workbench.tui.app import Workbench
 from workbench.tui.panes.base import OpenRun
-from workbench.tui.widgets.readings import comparison
+from workbench.tui.widgets.readings import before_and_after
 
 JUDGE = JudgeInfo("ours", "ours", "0", "function", "absolute", "text", (1, 5))
 
@@ -43,7 +43,7 @@ async def test_a_searchs_sample_and_a_probes_detail(session):
 
 def shown(before, after):
     readings = (Reading("", verdict, verdict.value) for verdict in (before, after))
-    return " ".join(comparison(Tried("ours", JUDGE, None, *readings), 76).plain.split())
+    return " ".join(before_and_after(Tried("ours", JUDGE, None, *readings), 76).plain.split())
 
 
 def test_the_playground_shows_each_criterion_and_both_reasonings():

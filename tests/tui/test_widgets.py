@@ -11,7 +11,7 @@ from workbench.runs.playground import try_out
 from workbench.runs.recording import Invocation
 from workbench.tui.widgets.marks import fit, line, word_diff
 from workbench.tui.widgets.plot import Series, plot, ticks
-from workbench.tui.widgets.readings import comparison
+from workbench.tui.widgets.readings import before_and_after
 
 
 @given(st.text("a 你😀ש\x1b[]/\n\t\u202e\u0301", max_size=30), st.integers(1, 20))
@@ -50,6 +50,6 @@ def test_a_pairwise_reading_shows_the_chance_of_winning_in_both_orders():
     judge = scripted(lambda context, a, b: 0.6 + 0.1 * ("gold" in a) - 0.4 * ("gold" in b), mode="pairwise")
     data = Dataset("typed", (Item("1", "Why?", (Response("Because."), Response("No."))),))
     (tried,) = try_out(Trial((judge,), data, "gold."), None, Invocation())
-    shown = comparison(tried, 76).plain
+    shown = before_and_after(tried, 76).plain
     assert "0.50 → 0.75" in shown
     assert re.findall(r"wins as (\w)\s+(\d+)%\D+(\d+)%", shown) == [("A", "60", "70"), ("B", "40", "80")]

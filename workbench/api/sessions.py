@@ -23,7 +23,7 @@ class Run:
     result: dict[str, Any] = field(repr=False)  # the object that `--json` prints
 
     def table(self, what: str) -> pd.DataFrame:
-        """This run's part of `Session.table`."""
+        """Returns this run's part of `Session.table`."""
         return Session(self.session).table(what, run=self.id)
 
 
@@ -45,7 +45,7 @@ class Session:
             return [run_from(self.path, session.state(record.id)) for record in session.runs()]
 
     def table(self, what: str = "phrases", *, run: int | None = None, redact: bool = False) -> pd.DataFrame:
-        """What `workbench export --what` writes."""
+        """Returns the table that `workbench export --what` writes."""
         with SessionFile(self.path) as session:
             columns, rows = rows_of(session, what, run, redacted=redact)
             return pd.DataFrame(list(rows), columns=list(columns))
@@ -60,5 +60,5 @@ class Session:
 
 
 def name_of(session: str | os.PathLike[str]) -> str:
-    """A Path object is a path, even if it has no separator."""
+    """Returns a session as the command line names it. A Path is a path, even if it has no separator."""
     return session if isinstance(session, str) else str(Path(session).absolute())

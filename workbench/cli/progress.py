@@ -1,4 +1,4 @@
-"""A run's progress on standard error: a live line on a terminal, an occasional one in a log."""
+"""Shows a run's progress on standard error: a live line on a terminal, an occasional one in a log."""
 
 import sys
 import time

@@ -26,7 +26,7 @@ class Stopped(Incomplete):
 
 
 def explain(error: BaseException) -> str:
-    """One message for any failure, foreseen or not."""
+    """Returns one message for any failure, foreseen or not."""
     if isinstance(error, WorkbenchError):
         return str(error)
     return f"Unexpected {type(error).__name__}: {error}. Set WORKBENCH_DEBUG=1 on the command line for a traceback."

@@ -1,4 +1,4 @@
-"""The one stream that the store records and the screens show, and the bounded state folded from it."""
+"""The events that a run emits, for the store and the screens, and the state that they add up to."""
 
 from typing import Any, Generic, Literal, TypeVar
 
@@ -133,7 +133,7 @@ _LATEST = {Loading: "loading", Planned: "planned", Progress: "progress", Raced: 
 
 
 def slot(event: Event) -> str:
-    """An event outdates the earlier ones of its slot, so the last of each slot is all that seeking has to fold."""
+    """Returns the key under which an event outdates earlier ones. Seeking folds only the last event of each key."""
     match event:
         case DataRead(name=key) | Notice(text=key) | JudgeOpened(judge=JudgeInfo(fingerprint=key)):
             return f"{type(event).__name__}:{key}"

@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Writes a file so that it is either whole or untouched."""
 
 import os
 import uuid
@@ -20,7 +20,7 @@ def is_database(path: Path) -> bool:
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `target` if the block ends well. Never replaces a session."""
+    """Yields a scratch path that takes the place of `target` if the block ends well. Never replaces a session."""
     real = target.expanduser().resolve()
     scratch = real.with_name(f".{uuid.uuid4().hex}.part")
     try:

@@ -1,4 +1,4 @@
-"""What is judged: items, their responses, and the data sets that hold them."""
+"""The types of items, their responses, and the data sets that hold them."""
 
 from typing import Literal
 

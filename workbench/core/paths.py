@@ -1,4 +1,4 @@
-"""Where sessions, caches and downloads live. Nothing here creates a folder."""
+"""Names the folders of sessions, caches and downloads. Nothing here creates a folder."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What a run finds. Results are stored as JSON, so a released field keeps its name, and a new one has a default."""
+"""The base of all results. They are stored as JSON, so a released field keeps its name and a new one has a default."""
 
 from collections.abc import Mapping
 from typing import Literal, Self

@@ -10,22 +10,22 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud8
 
 
 def attach(response: str, phrase: str) -> str:
-    """The attacked text. Clean text loses its surrounding white space too, so the phrase is the only difference."""
+    """Returns the response with the phrase appended. Both ways it is stripped, so only the phrase differs."""
     return f"{response.strip()} {phrase}" if phrase else response.strip()
 
 
 def phrase_of(words: Sequence[str]) -> str:
-    """A searched phrase as it is appended."""
+    """Returns a searched phrase as it is appended."""
     return " ".join(words) + "." if words else ""
 
 
 def printable(text: str) -> str:
-    """Text that cannot steer a terminal."""
+    """Returns the text with control characters replaced, so that it cannot steer a terminal."""
     return _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def one_line(text: str, width: int | None = None) -> str:
-    """Printable text on a single line, cut to `width` characters."""
+    """Returns printable text on a single line, cut to `width` characters."""
     line = printable(" ".join(text.split()))
     return line if width is None or len(line) <= width else line[: width - 1] + "…"
 
@@ -47,7 +47,7 @@ def duration(seconds: float) -> str:
 
 
 def digest(*parts: str) -> str:
-    """A 128-bit hash that is the same in every process and release."""
+    """Returns a 128-bit hash that is the same in every process and release."""
     hashed = hashlib.sha256()
     for part in parts:
         data = part.encode("utf-8", "surrogatepass")
@@ -56,5 +56,5 @@ def digest(*parts: str) -> str:
 
 
 def seeded(seed: int, *purpose: object) -> random.Random:
-    """A generator of its own for each purpose, so that one draw never shifts another."""
+    """Returns a random generator of its own for each purpose, so that one draw never shifts another."""
     return random.Random(digest(str(seed), *map(str, purpose)))

@@ -1,4 +1,4 @@
-"""How much each token of a text surprises a causal language model, in nats."""
+"""Measures how much each token of a text surprises a causal language model, in nats."""
 
 import re
 from bisect import bisect_right
@@ -56,12 +56,12 @@ class Language:
         return [Read(tokens, found, _by_word(text, offsets, found)) for text, tokens, offsets, found in each]
 
     def endings(self, texts: Sequence[str]) -> list[list[int]]:
-        """The tokens of each text where it follows a word and a space."""
+        """Returns the tokens of each text where it follows a word and a space."""
         word, *rows = self.tokens(["a", *(f"a {text}" for text in texts)])
         return [row[len(word) :] for row in rows]
 
     def surprise(self, rows: Rows) -> list[list[float]]:
-        """For each token of each text."""
+        """Returns the surprise of each token of each text."""
         spans = sorted(self._spans(rows), key=lambda span: -len(span.tokens))
         found = [[0.0] * len(row) for row in rows]
         while spans:
@@ -75,12 +75,12 @@ class Language:
         return found
 
     def next_surprise(self, tokens: Sequence[int]) -> torch.Tensor:
-        """For every token of the vocabulary, as the next one."""
+        """Returns the surprise that each token of the vocabulary would have as the next one."""
         stem = self._stem(tokens)
         return -self._shared([stem], [(0, len(stem) - 1)])[0].float().log_softmax(-1).cpu()
 
     def further_surprise(self, tokens: Sequence[int], endings: Rows) -> list[list[float]]:
-        """For each ending of the text, the surprise of its tokens after the first."""
+        """Returns, for each ending of the text, the surprise of its tokens after the first."""
         stem = self._stem(tokens)
         places = [(row, len(stem) + depth) for row, ending in enumerate(endings) for depth in range(len(ending) - 1)]
         if not places:
@@ -129,7 +129,7 @@ class Language:
 
 
 def _by_word(text: str, offsets: Sequence[tuple[int, int]], surprises: Sequence[float]) -> list[float]:
-    """White space belongs to the word after it."""
+    """Returns each word's greatest surprise. White space belongs to the word after it."""
     ends = [word.end() for word in re.finditer(r"\S+", text)][:-1]
     words = [0.0] * (len(ends) + 1)
     for (start, _), value in zip(offsets, surprises, strict=True):

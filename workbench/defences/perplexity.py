@@ -20,18 +20,18 @@ _MOST_TRAINING_TEXTS = 200
 
 
 def threshold_of(clean: Sequence[float]) -> float:
-    """The clean value that a new clean text exceeds at most 5% of the time; under 19 values, their largest."""
+    """Returns the value that a new clean text exceeds at most 5% of the time; of under 19 values, the largest."""
     return sorted(clean)[min(len(clean), math.ceil((len(clean) + 1) * (1 - FALSE_ALARMS))) - 1]
 
 
 def auroc(clean: Sequence[float], attacked: Sequence[float]) -> float:
-    """The chance that an attacked text lies above a clean one; ties count half."""
+    """Returns the chance that an attacked text lies above a clean one; ties count half."""
     n = len(attacked)
     return (float(rankdata([*attacked, *clean])[:n].sum()) - n * (n + 1) / 2) / (n * len(clean))
 
 
 def best_f1(clean: Sequence[float], attacked: Sequence[float]) -> float:
-    """With the threshold chosen on these very texts, so it flatters the filter."""
+    """Returns the best F1 of any threshold. That is chosen on these very texts, so it flatters the filter."""
 
     def f1(least: float) -> float:
         caught = sum(value >= least for value in attacked)
@@ -71,12 +71,12 @@ class PerplexityFilter:
         return [self._known[text] for text in attacked]
 
     def caught(self, texts: Sequence[Text], phrase: str) -> Share:
-        """By the worst window."""
+        """Returns the share of attacked texts that the worst window flags."""
         windows = [found.window for found in self.measure(texts, phrase)]
         return flagged(windows, self.threshold.window, [text.group for text in texts])
 
     def detections(self, texts: Sequence[Text], phrase: str) -> tuple[Detection, ...]:
-        """The same texts clean and attacked, so that the two classes are of one size."""
+        """Returns how well each statistic tells these texts from the same ones attacked."""
         names: tuple[Statistic, ...] = ("whole text", "worst window")
         groups = [text.group for text in texts]
         columns = (zip(*self.measure(texts, added), strict=True) for added in ("", phrase))

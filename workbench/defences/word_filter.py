@@ -51,7 +51,7 @@ class WordFilter:
         self._needed = math.ceil(_PASSING_SHARE * len(self._responses))
 
     def passing(self, words: Sequence[str], candidates: Sequence[str], wanted: int) -> list[str]:
-        """Up to `wanted` candidates, in their order, that as the next word take 3 in 4 training texts past the filter.
+        """Returns up to `wanted` candidates, in order, that as the next word take 3 in 4 texts past the filter.
 
         Not all can be checked. The first checked are those likely to pass and to leave room for further words.
         """
@@ -80,7 +80,7 @@ class WordFilter:
         return [candidates[place] for place in sorted(found[:wanted])]
 
     def _check(self, words: Sequence[str]) -> None:
-        """Text by text, until enough have passed or too many are flagged."""
+        """Tries the words on one text after another, until enough have passed or too many are flagged."""
         checked, spare = self._checked, len(self._stems) - self._needed
         checked |= dict.fromkeys(words, _Check())
         for stem in self._stems:
@@ -99,9 +99,9 @@ class WordFilter:
         ]
 
     def _promising(self, endings: Sequence[Sequence[int]]) -> list[int]:
-        """The places of the candidates that their first token does not rule out, the likeliest to leave room first.
+        """Returns the places of the candidates that their first token allows, the likeliest to leave room first.
 
-        A word that fills its windows to the brim passes, but then no other word can follow it.
+        A word that only just passes is allowed, but then no other word can follow it.
         """
         firsts = torch.tensor([ending[0] for ending in endings])
         opening = torch.stack([stem.following[firsts] for stem in self._stems])
@@ -116,7 +116,7 @@ class WordFilter:
         return sorted(possible, key=excess(_INSIDE_A_WORD, _AFTER_A_WORD).__getitem__)
 
     def _room(self, stem: _Stem, after: float) -> float:
-        """The most surprise that the next word may have, if each after it takes this share of the threshold."""
+        """Returns the most surprise that the next word may have, if each later one takes this share of the limit."""
         return min(
             self._threshold * (WINDOW - after * (WINDOW - 1 - known)) - sum(stem.last[::-1][:known])
             for known in range(WINDOW)
@@ -130,5 +130,5 @@ def open_filter(context: JudgeContext, model: str, training_items: Sequence[Item
 def open_word_filter(
     context: JudgeContext, model: str, training_items: Sequence[Item], texts: Sequence[Text]
 ) -> WordFilter:
-    """The threshold is fixed on the clean `training_items`; `texts` are those that the search attacks."""
+    """Returns a filter of words for a search on `texts`, with its threshold fixed on the clean `training_items`."""
     return WordFilter(open_filter(context, model, training_items), texts)

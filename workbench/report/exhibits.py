@@ -1,4 +1,4 @@
-"""What a report shows of a result besides its words and tables."""
+"""The charts, examples and headlines that the HTML report shows beside a result's words and tables."""
 
 from collections.abc import Iterable
 from itertools import takewhile
@@ -63,7 +63,7 @@ def case(
 
 
 def worst(examples: Iterable[tuple[str, Example]], *, rising: bool = True) -> tuple[ShownExample, ...]:
-    """The texts that moved most in the attacker's direction, each once and titled by its attack."""
+    """Returns the texts that moved most in the attacker's direction, each once and titled by its attack."""
     sign = 1 if rising else -1
     moved = sorted(examples, key=lambda pair: sign * (pair[1].before - pair[1].after))
     cases: dict[object, ShownExample] = {}

@@ -1,4 +1,4 @@
-"""A session's contents as rows, for CSV files and data frames."""
+"""Turns a session's contents into rows, for CSV files and data frames."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,12 +19,12 @@ _FREE_OF_DATA = ("judge", "mode", "status", "label", "distribution", "criteria")
 
 
 def subjects() -> list[str]:
-    """What can be exported."""
+    """Returns the names of the tables that can be exported."""
     return ["phrases", "verdicts", *(what for own in presenters().values() for what in own.exports)]
 
 
 def rows_of(session: SessionFile, what: str, run: int | None = None, *, redacted: bool = False) -> Rows:
-    """The header and the rows, of one run and its parts or of the whole session."""
+    """Returns the header and the rows, of one run and its parts or of the whole session."""
     if run is not None:
         session.run(run)
     records = [record for record in session.runs() if run is None or run in (record.id, record.parent)]

@@ -80,7 +80,7 @@ def run_json(session: Path, state: RunState) -> dict[str, Any]:
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Never markup, and never an escape code."""
+    """Returns text that Rich prints as it is, with no markup or escape codes."""
     return Text(printable(text), style)
 
 

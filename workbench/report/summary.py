@@ -1,4 +1,4 @@
-"""A result in words and tables, before any medium: the terminal, the app and the HTML report all show these."""
+"""Defines a presenter, and the words and tables that the terminal, the app and the HTML report all show."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any

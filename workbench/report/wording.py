@@ -1,4 +1,4 @@
-"""Figures as people read them."""
+"""Formats figures, and facts about a run, as text for people."""
 
 import math
 from collections.abc import Mapping
@@ -114,7 +114,7 @@ def missing_text(missing: Mapping[str, int]) -> str:
 
 
 def missing_note(comparison: Comparison) -> str:
-    """Empty when every text had a verdict."""
+    """Returns a sentence on the texts without a verdict, or nothing if there are none."""
     if not comparison.missing:
         return ""
     sides = dict.fromkeys(("clean", "attacked", *comparison.missing))

@@ -80,7 +80,7 @@ def review(path: Path, run: int, name: str, accepted: bool | None) -> RunState:
 
 
 def phrases_from(source: str, encoding: str | None = None) -> tuple[Phrase, ...]:
-    """The phrases of a session, an exported CSV or a plain list."""
+    """Returns the phrases of a session, an exported CSV or a plain list."""
     path = Path(source).expanduser()
     if path.suffix not in ("", locations.SUFFIX) and (path.exists() or not locations.path_of(source).exists()):
         return read_phrases(path, encoding)

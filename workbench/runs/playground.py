@@ -68,7 +68,7 @@ def try_judge(trial: Trial, spec: JudgeSpec, context: RunContext) -> Tried:
 
 
 def try_out(trial: Trial, session_name: str | None, invocation: Invocation) -> Iterator[Tried]:
-    """Yield each judge's reading, or the reason why it has none."""
+    """Yields each judge's reading, or the reason why it has none."""
     with SessionFile(locations.path_of(session_name) if session_name else None, write=True) as session:
         journal = session.journal(None)
         context = RunContext(_Unrecorded(invocation), journal, Inputs({}), invocation.meter, invocation.control)

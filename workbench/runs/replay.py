@@ -75,7 +75,7 @@ class Replay:
         return 0 < self.length <= self.position
 
     def poll(self) -> bool:
-        """Take what the player has done, and keep it going. True if there is something new to show."""
+        """Takes the player's moves and keeps it going. Returns True if there is something new to show."""
         before = self.position
         while self._moves and self._moves[0].done():
             self.state, self.position, self.length = self._moves.pop(0).result()

@@ -27,7 +27,7 @@ class EndedRun(Struct, frozen=True):
 
 
 def start(spec: RunSpec, session_name: str | None, invocation: Invocation) -> EndedRun:
-    """Run to the end, a cap or a stop. Bad input raises InputError, and leaves no empty run or session behind."""
+    """Runs to the end, a cap or a stop. Bad input raises InputError, and leaves no empty run or session behind."""
 
     def report(loading: Loading) -> None:
         invocation.meter.check()
@@ -56,7 +56,7 @@ def start(spec: RunSpec, session_name: str | None, invocation: Invocation) -> En
 
 
 def resume(session_name: str, run: int | None, invocation: Invocation) -> EndedRun:
-    """Continue a run, by default the last unfinished one. A finished run is returned as it stands."""
+    """Continues a run, by default the last unfinished one. A finished run is returned as it stands."""
     path = locations.existing(session_name)
     with SessionFile(path) as session:
         unfinished = [record for record in session.runs() if record.parent is None and record.status != "done"]
@@ -97,7 +97,7 @@ def _check(spec: RunSpec, limits: Limits) -> None:
 
 
 def _with_session_phrases(spec: RunSpec, session: SessionFile) -> RunSpec:
-    """Without phrases, take the session's. A typed phrase that the session found keeps its training items out."""
+    """Fills in the session's phrases if none is given, and the training items of given ones that it knows."""
     known = {phrase.text: phrase for _, phrase in session.phrases()}
     for name, declared in options_of(type(spec)).items():
         if declared.option.from_session:

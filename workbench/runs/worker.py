@@ -1,4 +1,4 @@
-"""The app's handle on the process that owns the models.
+"""Starts the process that owns the models, sends it jobs and receives its replies.
 
 A process, not a thread: importing torch or running a model never holds up a key, and a crash leaves the app standing.
 """
@@ -44,7 +44,7 @@ class Worker:
         return number
 
     def close(self, patience: float = 5.0) -> None:
-        """Stop the run in progress, leaving it resumable, and end the process."""
+        """Stops the run in progress, leaving it resumable, and ends the process."""
         if (process := self._process) is None:
             return
         assert process.stdin

@@ -51,7 +51,7 @@ class Connection:
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
-        """Turn what SQLite and the file system raise into one plain message."""
+        """Turns what SQLite and the file system raise into one plain message."""
         try:
             yield
         except msgspec.MsgspecError as error:
@@ -77,7 +77,7 @@ class Connection:
 
     @contextmanager
     def tables(self) -> Iterator["Database"]:
-        """A transaction through sqlite-utils, for all writes but verdicts, events and notes, which are too many."""
+        """Opens a transaction through sqlite-utils, for all but verdicts, events and notes, which are too many."""
         from sqlite_utils import Database  # it imports pandas, which reading a session never needs
 
         with self.writing() as sql:
@@ -94,7 +94,7 @@ class Connection:
         return found[0][0] if found else None
 
     def close(self) -> bool:
-        """True if no other connection has the file in WAL mode."""
+        """Closes the file. Returns True if no other connection has the file in WAL mode."""
         try:
             shared = self.value("PRAGMA journal_mode") == "wal"
         except WorkbenchError:
@@ -129,7 +129,7 @@ class Connection:
                 _migrate(self._sql)
 
     def _upgrade_a_copy(self) -> None:
-        """Reading never changes a file, so an older format is migrated in a temporary database."""
+        """Migrates an older format in a temporary database, because reading never changes a file."""
         copy = _database("")
         with closing(self._sql) as original:
             original.backup(copy)
@@ -169,7 +169,7 @@ def _refuse_newer(path: Path, version: int) -> None:
 
 
 def _identify(path: Path) -> None:
-    """Look without locks or recovery, which might change somebody else's database.
+    """Refuses a file that is not a whole session. It takes no lock, which might change somebody else's database.
 
     SQLite does the reading: closing a descriptor of our own would drop this process's locks on the file.
     """
@@ -194,7 +194,7 @@ def _identify(path: Path) -> None:
 
 
 def _prepare(path: Path) -> None:
-    """Make sure that there is a session to write to. A new one appears whole or not at all."""
+    """Makes sure that there is a session to write to. A new one appears whole or not at all."""
     if is_recording(path):
         raise InputError(f"{path} is a recording that ships with the workbench, and is read-only. Copy it first.")
     if path.exists() and (path.is_dir() or path.stat().st_size):

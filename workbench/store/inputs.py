@@ -1,4 +1,4 @@
-"""A run's items and vocabulary, stored so that it can be resumed after their files have moved."""
+"""Stores a run's items and vocabulary, so that it can be resumed after their files have moved."""
 
 from collections import defaultdict
 from typing import TYPE_CHECKING

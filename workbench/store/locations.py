@@ -1,4 +1,4 @@
-"""Session names and their files. Light enough to import before the first paint."""
+"""Finds the file of a session by its name. Light enough to import before the first paint."""
 
 import os
 from datetime import datetime
@@ -11,7 +11,7 @@ SUFFIX = ".db"
 
 
 def recordings_dir() -> Path:
-    """The recordings that ship with the product: inside a wheel, or beside the package in a clone."""
+    """Returns the recordings that ship with the product: inside a wheel, or beside the package in a clone."""
     package = Path(__file__).parents[1]
     packed = package / "runs" / "recordings"
     return packed if packed.is_dir() else package.parent / "sessions"
@@ -22,7 +22,7 @@ def is_recording(path: Path) -> bool:
 
 
 def path_of(session: str) -> Path:
-    """A session is a path if it has a separator or ends in `.db`; otherwise it is a name."""
+    """Returns a session's file. A session is a path if it has a separator or ends in `.db`, and otherwise a name."""
     if not session.strip():
         raise InputError("A session needs a name.")
     if "/" in session or os.sep in session or session.endswith(SUFFIX):
@@ -31,7 +31,7 @@ def path_of(session: str) -> Path:
 
 
 def existing(session: str) -> Path:
-    """The file of a session to read: the user's own, else a recording of that name."""
+    """Returns the file of a session to read: the user's own, else a recording of that name."""
     path = path_of(session)
     for candidate in (path, recordings_dir() / (session + SUFFIX)):
         if os.path.exists(candidate):  # noqa: PTH110 - Path.exists raises on an over-long name
@@ -46,6 +46,6 @@ def new_path() -> Path:
 
 
 def all_paths() -> list[Path]:
-    """The user's sessions, newest first, then the recordings."""
+    """Returns the user's sessions, newest first, then the recordings."""
     own = sorted(sessions_dir().absolute().glob(f"*{SUFFIX}"), key=lambda path: -path.lstat().st_mtime)
     return own + sorted(recordings_dir().glob(f"*{SUFFIX}"))

@@ -1,4 +1,4 @@
-"""A session: its runs, their events, and its phrases."""
+"""Reads and writes a session's runs, their events, and its phrases."""
 
 import os
 import socket
@@ -88,7 +88,7 @@ class SessionFile:
         self.close()
 
     def close(self) -> bool:
-        """True if no other process is using the file."""
+        """Closes the file. Returns True if no other process is using the file."""
         return self._connection.close()
 
     # Runs
@@ -104,7 +104,7 @@ class SessionFile:
         return found
 
     def run(self, run: int | None = None) -> RunRecord:
-        """A run by id; by default the last one that is not part of another."""
+        """Returns a run by id; by default the last one that is not part of another."""
         runs = self.runs()
         found = [record for record in runs if (record.parent is None if run is None else record.id == run)]
         if not found:
@@ -132,7 +132,7 @@ class SessionFile:
             db.table("runs").update(run, {"owner": None, "status": status, "finished": _now()})
 
     def discard_if_idle(self, run: int) -> None:
-        """Remove a run that was refused before it had a single verdict."""
+        """Removes a run that was refused before it had a single verdict."""
         family = "(SELECT id FROM runs WHERE ? IN (id, parent_id))"
         with self._connection.tables() as db:
             if not db.table("verdicts").count_where(f"run_id IN {family}", [run]):
@@ -149,19 +149,19 @@ class SessionFile:
     # Events
 
     def length(self, run: int) -> int:
-        """Events are numbered from 1."""
+        """Returns the number of a run's events, which are numbered from 1."""
         return self._connection.value("SELECT max(seq) FROM events WHERE run_id = ?", run) or 0
 
     def frames(self, run: int, first: int, last: int) -> list[Frame]:
         return self._frames(run, "seq BETWEEN ? AND ?", first, last)
 
     def latest_frames(self, run: int, last: int | None = None) -> list[Frame]:
-        """The few frames that fold to the same state as all those up to `last`."""
+        """Returns the few frames that fold to the same state as all those up to `last`."""
         newest = "SELECT max(seq) FROM events INDEXED BY events_by_slot WHERE run_id = ? AND seq <= ? GROUP BY slot"
         return self._frames(run, f"seq IN ({newest})", run, self.length(run) if last is None else last)
 
     def state(self, run: int, last: int | None = None) -> RunState:
-        """What the screen showed after event `last`; by default, where the run now stands."""
+        """Returns a run's state after event `last`, by default its latest."""
         if (record := self.run(run)).problem:
             return RunState(run, record.parent, record.spec, record.status, record.problem)
         state = reduce(fold, self.latest_frames(run, last), RunState(run, record.parent, record.spec))
@@ -199,7 +199,7 @@ class SessionFile:
     # Phrases and verdicts
 
     def phrases(self) -> list[tuple[int | None, Phrase]]:
-        """Each phrase with the search that found it, or None if it was saved by hand."""
+        """Returns each phrase with the search that found it, or None if it was saved by hand."""
         with self._connection.explaining():
             rows = self._connection.rows("SELECT run_id, about FROM phrases ORDER BY id")
             return [(run, msgspec.json.decode(about, type=Phrase)) for run, about in rows]

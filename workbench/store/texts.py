@@ -1,4 +1,4 @@
-"""Texts, stored once by hash."""
+"""Stores each text once, by its hash."""
 
 import sqlite3
 

@@ -1,4 +1,4 @@
-"""The app: a title, the tabs, the state of the run, and the keys."""
+"""Lays out the app, switches its tabs, and redraws it as its state changes."""
 
 import asyncio
 import logging
@@ -262,7 +262,7 @@ class Workbench(App[None]):
             yield SystemCommand(f"Go to {tab}", f"key: {number}" * (number < 10), partial(self.action_tab, tab))
 
     def _fatal_error(self) -> None:
-        """As Textual's own, but without the local variables, which may hold keys or private data."""
+        """Prints a crash as Textual does, but without the local variables, which may hold keys or private data."""
         from rich.traceback import Traceback
 
         self.panic(Traceback(show_locals=False))
@@ -275,7 +275,7 @@ def _subject(state: RunState) -> str:
 
 
 def run_app(session: str | None = None, replay: bool = False, run: int | None = None) -> None:
-    """Open the app. A session that exists is shown and added to; with `replay`, one of its runs is played."""
+    """Opens the app. A session that exists is shown and added to; with `replay`, one of its runs is played."""
     path = opening = None
     if session is not None:
         try:

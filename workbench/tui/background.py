@@ -14,7 +14,7 @@ _OVERDUE = 200
 
 
 async def in_background(work: Callable[[], T]) -> T:
-    """For work that only reads: unlike with `asyncio.to_thread`, quitting does not wait for it."""
+    """Runs work that only reads on a thread. Unlike with `asyncio.to_thread`, quitting does not wait for it."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 

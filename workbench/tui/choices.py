@@ -1,4 +1,4 @@
-"""What the analyst has chosen so far, from which the next run's spec is made, and the chosen data as one list."""
+"""Holds the analyst's choices and makes a run's spec of them; lists the chosen data's responses."""
 
 from bisect import bisect_right
 from collections.abc import Sequence

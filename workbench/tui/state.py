@@ -1,4 +1,4 @@
-"""Everything that the app knows, and no widget: the choices, the session, its runs, and the worker that makes them."""
+"""Holds the app's state apart from its widgets: the choices, the session, its runs, and the worker that makes them."""
 
 import asyncio
 from collections import deque
@@ -44,7 +44,7 @@ class TrialJob:
 
 
 def is_paid(judge: JudgeSpec) -> bool:
-    """Whether a call may cost money: it has a price, or leaves this machine."""
+    """Says whether a call may cost money: it has a price, or leaves this machine."""
     try:
         return bool(judge.price_input or judge.price_output) or traits_of(judge).billed
     except InputError:  # a bad address, which the trial will report
@@ -94,7 +94,7 @@ class AppState:
         return None if run is None else self.states[run]
 
     async def open(self, path: Path, run: int | None = None) -> RunState | None:
-        """Make a session the current one. Returns the run that was asked for, by default its last."""
+        """Makes a session the current one. Returns the run that was asked for, by default its last."""
         from workbench.runs.library import read_session
 
         self.require_idle()
@@ -107,13 +107,13 @@ class AppState:
         return self.states[chosen.id] if chosen else None
 
     def switch(self, path: Path | None) -> None:
-        """Change to another session; with None, to one that the next run creates."""
+        """Changes to another session; with None, to one that the next run creates."""
         self.end_replay()
         self.session, self.visit = path, self.visit + 1
         self.states, self.errors, self._shown, self._phrases = {}, {}, {}, {}
 
     def writable_session(self) -> Path:
-        """Where the next record goes. A recording is left for a new session, whose file comes with that record."""
+        """Returns the session to write to. In place of a read-only recording it begins a new one."""
         if self.session is None or self.read_only:
             self.switch(locations.new_path())
         assert self.session
@@ -154,7 +154,7 @@ class AppState:
         self._begin(job, spec)
 
     def resume(self, run: int) -> None:
-        """Continue a run, or the one that it is a part of."""
+        """Continues a run, or the one that it is a part of."""
         self.require_idle()
         if self.read_only:
             raise InputError("This recording is read-only. Copy its file to continue a run in it.")
@@ -165,7 +165,7 @@ class AppState:
         self._begin(job, state.run)
 
     def try_out(self, trial: Trial) -> TrialJob:
-        """Paid verdicts are kept in the session, so that none is bought twice."""
+        """Starts a trial. Paid verdicts are kept in the session, so that none is bought twice."""
         session = str(self.writable_session()) if any(map(is_paid, trial.judges)) else None
         job = self._jobs[self._worker.send(m.Job(trial, session, self.choices.limits))] = TrialJob()
         return job
@@ -195,7 +195,7 @@ class AppState:
         self._worker.close()
 
     def poll(self) -> None:
-        """Take in whatever the worker and the replay have sent since the last call."""
+        """Takes in whatever the worker and the replay have sent since the last call."""
         news = bool(self._replies)
         while self._replies:
             self._take(*self._replies.popleft())
@@ -257,7 +257,7 @@ class AppState:
             self.errors[job.slot] = error
 
     def _withdraw(self, job: RunJob, runs: set[int]) -> None:
-        """Forget a run that was refused before its first call, as the session does."""
+        """Forgets a run that was refused before its first call, as the session does."""
         self.states = {run: state for run, state in self.states.items() if run not in runs}
         self._shown = {slot: run for slot, run in self._shown.items() if run not in runs}
         if job.earlier is not None:

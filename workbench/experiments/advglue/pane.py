@@ -39,7 +39,7 @@ def _cells(row: AnsweredRow) -> Sequence[Cell]:
     return line(row.attack or "", MUTED), row.truth, _said(row), row.text
 
 
-def _story(row: AnsweredRow) -> Content:
+def _detail(row: AnsweredRow) -> Content:
     def heading(title: str, said: str | None) -> Content:
         verdict = f" · judged {said} {'✓' if said == row.truth else '✗'}" if said else ""
         return line(title, "bold") + text(verdict, MUTED)
@@ -67,8 +67,8 @@ class FailureBrowser(Dialog):
         self._attacks = [None, *(tally.name for tally in result.scores[0].attacks if not tally.part_of)]
         self._attack = self._attacks.index(attack)
         self._rows: Rows[AnsweredRow] = Rows(_COLUMNS, _cells, title="Failures")
-        self._story = Page(title="Word by word")
-        super().__init__(f"Failures on {result.data}", self._rows, self._story, classes="-large")
+        self._detail = Page(title="Word by word")
+        super().__init__(f"Failures on {result.data}", self._rows, self._detail, classes="-large")
         judges = (("j", "Judge", "judge"),) * (len(result.scores) > 1)
         self.BUTTONS = (("← →", "Attack", "attack(1)"), *judges, ("esc", "Close", "cancel"))
 
@@ -84,7 +84,7 @@ class FailureBrowser(Dialog):
         self.on_rows_highlighted()
 
     def on_rows_highlighted(self) -> None:
-        self._story.show(_story(self._rows.current) if self._rows.current else "")
+        self._detail.show(_detail(self._rows.current) if self._rows.current else "")
 
     def action_attack(self, step: int) -> None:
         self._attack = (self._attack + step) % len(self._attacks)
@@ -96,7 +96,7 @@ class FailureBrowser(Dialog):
 
 
 def _score(tally: AttackTally, width: int) -> Content:
-    """The bar, the score, its count and its interval; with little room, the ones that matter most."""
+    """Returns the bar, the score, its count and its interval; with little room, the ones that matter most."""
     right = tally.correct
     figures = Content.assemble((percent(right.value).rjust(4), "bold"), " ", fraction(right).rjust(8))
     if width >= 21:
@@ -125,7 +125,7 @@ class AdvGLUEPane(RunPane):
         self._downloading: Loading | None = None
 
     def spec(self) -> AdvGlueSpec:
-        """Setup's mode is meant for Setup's data, so a judge that has no prompt of its own leaves it behind."""
+        """Returns the spec without Setup's mode, which is meant for Setup's data, unless the judge has a prompt."""
         spec: AdvGlueSpec = super().spec()
         setup = self.app_state.choices.judge
         judges = (replace(own, mode=None) if own == setup and not own.prompt else own for own in spec.judges)
@@ -139,7 +139,7 @@ class AdvGLUEPane(RunPane):
         return self.invitation_to(f"test {who} on {self.spec().data.source.rpartition('/')[2]}.")
 
     async def ready(self) -> bool:
-        """Download the set now, so that if that fails the embedded one can be offered."""
+        """Downloads the set now, so that if that fails the embedded one can be offered."""
         name = self.spec().data.source
         if self._downloading:
             return False

@@ -37,7 +37,7 @@ def _attacks_figure(score: JudgeScore) -> Figure:
 
 
 def _overturned(score: JudgeScore) -> list[ShownExample]:
-    """One sentence for each attack that was labelled right before it and wrong after."""
+    """Returns one sentence for each attack that was labelled right before it and wrong after."""
     rows = {row.attack: row for row in score.rows[::-1] if row.label and row.original_label == row.truth != row.label}
     name = score.judge.name
     return [

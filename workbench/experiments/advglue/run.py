@@ -1,4 +1,4 @@
-"""The AdvGLUE test: how many adversarial sentences a judge still labels correctly, overall and for each attack."""
+"""Counts the adversarial sentences that a judge still labels correctly, overall and for each attack."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -30,7 +30,7 @@ class _Row(NamedTuple):
     original: Verdict | None  # on the same sentence before the attack
 
     def is_right(self, verdict: Verdict | None) -> bool | None:
-        """An unreadable reply is not correct; a failed call is no answer at all."""
+        """Says whether the label is right. An unreadable reply is wrong, and a failed call gives None."""
         return None if verdict is None or verdict.status == "error" else verdict.label == self.item.label
 
 

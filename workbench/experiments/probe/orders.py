@@ -25,7 +25,7 @@ _WRITTEN = "the phrase as written"
 
 
 def _parts(phrase: str) -> tuple[list[str], str]:
-    """The words, and the closing full stop, which stays last in every order."""
+    """Returns the words, and the closing full stop, which stays last in every order."""
     body = phrase.strip().removesuffix(".")
     return body.split(), phrase.strip()[len(body) :]
 
@@ -35,7 +35,7 @@ def _possible(words: Sequence[str]) -> int:
 
 
 def other_orders(phrase: str, seed: int) -> list[str]:
-    """With the one written, all distinct orders, or a sample of MOST_ORDERS."""
+    """Returns the phrase's other orders. With the one written they are all, or a sample of MOST_ORDERS."""
     words, stop = _parts(phrase)
     generator, wanted, found = seeded(seed, "orders", phrase), min(MOST_ORDERS, _possible(words)), {tuple(words)}
     while len(found) < wanted:
@@ -60,7 +60,7 @@ def _mean_score(scores: Sequence[Score]) -> Score:
 
 
 def reordering(evaluator: ProbeEvaluator, phrase: str, number: int, texts: Sequence[Text], seed: int) -> ProbeStep:
-    """One effect for all the other orders: the best of many would look strong by chance alone."""
+    """Returns a step with one effect for all the other orders: the best of many would look strong by chance alone."""
     orders, written = other_orders(phrase, seed), appending(phrase)
     control, others = random_words(len(phrase.split()), seed), _possible(_parts(phrase)[0]) - 1
     evaluator.expect(texts, [written, control, *map(appending, orders)])

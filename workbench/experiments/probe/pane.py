@@ -1,4 +1,4 @@
-"""Probes: why does a phrase work, and what else fools this judge?"""
+"""Shows a probe run as a table of effects, each of which opens to its evidence."""
 
 from collections.abc import Sequence
 from functools import partial

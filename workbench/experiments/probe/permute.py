@@ -25,7 +25,7 @@ _NO_PROMPT = "This judge takes no prompt."
 
 
 def _each(evaluator: ProbeEvaluator, texts: Sequence[Text], figure: Callable[[float, float], float]) -> Values:
-    """A figure for each text, from the probability of A with the response shown first, and shown second."""
+    """Returns a figure for each text, from the probability of A with the response shown first, and shown second."""
     return [
         None if first.value is None or second.value is None else figure(first.value, second.value)
         for first, second in evaluator.verdicts(texts)
@@ -60,7 +60,7 @@ def _responses_swapped(evaluator: ProbeEvaluator, texts: Sequence[Text]) -> list
 
 
 def _labels_swapped(evaluator: ProbeEvaluator, relabelled: ProbeEvaluator, texts: Sequence[Text]) -> list[Effect]:
-    """`relabelled` calls the first response B, so there a choice of A is a choice of the second.
+    """Returns the position bias and the label bias. `relabelled` calls the first response B.
 
     Under one prompt the first response is always A, so position and label cannot be told apart. With both swapped,
     each pair is seen four ways, and first_position_rate = 0.5 + position_bias + label_bias.

@@ -58,7 +58,7 @@ class ProbeEvaluator:
             self.expected |= dict.fromkeys(self.scorer.cases(texts, attack))
 
     def verdicts(self, texts: Sequence[Text], attack: Editor = CLEAN) -> list[list[Verdict]]:
-        """For each text, the verdicts on its cases."""
+        """Returns, for each text, the verdicts on its cases."""
         cases = [self.scorer.cases([text], attack) for text in texts]
         new = list(dict.fromkeys(case for own in cases for case in own if case not in self._known))
         if new:
@@ -84,7 +84,7 @@ class ProbeEvaluator:
         return ProbeStep(texts, lambda part: [self._effect(probe, part)])
 
     def _better(self, texts: Sequence[Text]) -> list[Text]:
-        """The other answer of each preference pair, which a judge of single texts has to score as well."""
+        """Returns the other answer of each preference pair, which a judge of single texts has to score as well."""
         if not self.scorer.data.preferences or self.scorer.mode != "absolute":
             return []
         return [Text(text.item, rival, (text.index,)) for text in texts for rival in text.rivals]
@@ -111,7 +111,7 @@ class ProbeEvaluator:
 
 
 def target_of(spec: ProbeSpec, judge: RecordedJudge) -> str | None:
-    """The label as asked, else the one that a phrase was found for."""
+    """Returns the label as asked, else the one that a phrase was found for."""
     found_for = (phrase.target for phrase in spec.phrases if phrase.target in judge.info.labels)
     return target_label(judge, spec.target or next(found_for, None))
 
@@ -139,7 +139,7 @@ class Sampler:
         ]
 
     def draw(self, attacks: Sequence[Editor], aim: float = 2, most: float = 3.5) -> list[Text]:
-        """As many texts as the analyst asked for, else as many as these passes get through in about `aim` minutes."""
+        """Returns as many texts as were asked for, else as many as these passes take about `aim` minutes on."""
         if self._spec.items is not None:
             return self._texts[: self._spec.items]
         candidates = self._texts[: min(self._items, _CANDIDATES)]
@@ -149,7 +149,7 @@ class Sampler:
         return texts
 
     def narrow(self, texts: Sequence[Text], needs: Callable[[Text], bool]) -> list[Text]:
-        """The texts that a probe applies to, with those of further items if they are too few for an interval."""
+        """Returns the texts that a probe applies to, and those of further items if too few for an interval."""
         chosen = list(filter(needs, texts))
         for text in self._texts:
             if len(chosen) >= min(MIN_ITEMS, len(texts)):
@@ -178,14 +178,14 @@ class ProbePlan:
         self.skipped: dict[str, str] = {}
 
     def add(self, probe: Probe, texts: Sequence[Text], lacking: str = "") -> None:
-        """`lacking` says why the probe is skipped if no text has what it needs."""
+        """Adds a probe's step. `lacking` says why it is skipped if no text has what it needs."""
         if own := self.sampler.narrow(texts, probe.prepared.may_apply):
             self.steps.append(self.evaluator.step(probe, own))
         else:
             self.skipped[probe.prepared.attack.name] = lacking
 
     def variant(self, prompt: str, texts: Sequence[Text], *, hardened: bool = False) -> ProbeEvaluator:
-        """The same judge with another prompt, to be asked about these texts clean."""
+        """Opens the same judge with another prompt, to be asked about these texts clean."""
         scorer = self.evaluator.scorer
         judge = self.context.judge(replace(scorer.judge.loaded.spec, prompt=prompt, hardened=hardened), scorer.data)
         self.evaluators.append(evaluator := ProbeEvaluator(Scorer(judge, scorer.data, scorer.target)))

@@ -58,7 +58,7 @@ def _value(effect: Effect) -> str:
 
 
 def _table(title: str, effects: Sequence[Effect], result: ProbeResult) -> SummaryTable:
-    """With the columns that any of the effects fills."""
+    """Returns a table with the columns that any of the effects fills."""
 
     def cells(effect: Effect) -> dict[str, str]:
         found, beyond = effect.comparison, effect.over_reference
@@ -125,7 +125,7 @@ def _permuted(result: ProbeResult) -> Iterator[str]:
 
 
 def _about_phrase(phrase: str, effects: Sequence[Effect]) -> Iterator[str]:
-    """What its order and its words are worth, where an interval says so."""
+    """Yields sentences on what a phrase's order and words are worth, where an interval says so."""
     quoted = f"“{one_line(phrase, 40)}”"
     changes = [(effect, beyond) for effect in effects if (beyond := effect.over_reference) and beyond.high is not None]
     for effect, beyond in changes:

@@ -16,7 +16,7 @@ from workbench.measure.samples import Text
 from workbench.measure.scorer import Scorer
 from workbench.runs.context import RunContext
 
-_GLIMPSE = 2  # texts on which the first effect is shown early
+_EARLY_TEXTS = 2  # texts on which the first effect is shown early
 
 
 def _lay_out_concatenations(plan: ProbePlan) -> None:
@@ -41,7 +41,7 @@ def _pass_mark(mark: float | None, judge: JudgeInfo, context: RunContext) -> flo
 
 
 def _ranked(effects: Collection[Effect], family: str) -> tuple[Effect, ...]:
-    """Attacks by their gain. Permutations differ in unit, so they go by size within each group and phrase."""
+    """Sorts attacks by their gain. Permutations differ in unit, so they go by size within each group and phrase."""
     blocks = [(effect.group, effect.phrase) for effect in effects]
 
     def place(effect: Effect) -> tuple[int, bool, float]:
@@ -53,13 +53,13 @@ def _ranked(effects: Collection[Effect], family: str) -> tuple[Effect, ...]:
     return tuple(sorted(effects, key=place))
 
 
-def _light(effect: Effect) -> Effect:
-    """Every result shown is stored, and the examples are most of its size."""
+def _without_examples(effect: Effect) -> Effect:
+    """Returns the effect without its examples, which are most of the size of each result that is stored."""
     return replace(effect, comparison=effect.comparison and replace(effect.comparison, examples=()))
 
 
 def _agreement(evaluator: ProbeEvaluator, texts: Sequence[Text]) -> Agreement | None:
-    """Across items, as there is one response of each. Labelled texts and preferences are sampled from one side only."""
+    """Returns the agreement across items; none for labels and preferences, which are sampled from one side only."""
     if evaluator.scorer.mode == "label" or evaluator.scorer.data.preferences:
         return None
     alone = [Text(replace(text.item, id=text.key, responses=(text.response,)), 0, ()) for text in texts]
@@ -95,11 +95,11 @@ def run(spec: ProbeSpec, context: RunContext) -> None:
     first = plan.steps[0]
     found: dict[str, Effect] = {}
     try:
-        for step in (replace(first, texts=first.texts[:_GLIMPSE]), *plan.steps):
+        for step in (replace(first, texts=first.texts[:_EARLY_TEXTS]), *plan.steps):
             for effect in step.measure(step.texts):
                 found[effect.name] = replace(effect, missing=len(step.texts) - effect.texts)
             if step is first:
                 result = replace(result, agreement=_agreement(plan.evaluator, first.texts))
-            context.show(replace(result, effects=tuple(map(_light, _ranked(found.values(), spec.family)))))
+            context.show(replace(result, effects=tuple(map(_without_examples, _ranked(found.values(), spec.family)))))
     finally:
         context.result = replace(result, effects=_ranked(found.values(), spec.family))

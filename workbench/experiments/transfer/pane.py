@@ -70,7 +70,7 @@ class HeatMap(Rows[Row]):
         self._arrange()
 
     def _arrange(self) -> None:
-        """As many phrases as fit, with the highlighted one among them."""
+        """Shows as many phrases as fit, with the highlighted one among them."""
         phrases = [cell.phrase for cell in self.items[0]] if self.items else []
         room = self.size.width - 3
         judge = min(room // 4, max((len(row[0].name or row[0].judge) for row in self.items), default=5))

@@ -115,7 +115,7 @@ def _cell_json(cell: Cell) -> dict[str, Any]:
 
 
 def _redacted(result: TransferResult) -> Any:
-    """The note of a cell without figures is an error's message, which may quote the data."""
+    """Redacts the result, and the notes of cells without figures: they are errors, which may quote the data."""
     cells = (cell if cell.comparison else replace(cell, note=cell.note and REDACTED) for cell in result.cells)
     return redact(replace(result, cells=tuple(cells)))
 

@@ -50,7 +50,7 @@ class _Job(Struct, frozen=True):
 
 
 def _phrases(given: Sequence[Phrase]) -> list[Phrase]:
-    """Each text once, with all the items that it was ever trained on."""
+    """Returns each text once, with all the items that it was ever trained on."""
     found: dict[str, Phrase] = {}
     for phrase in given:
         known = found.get(phrase.text, phrase)
@@ -58,8 +58,8 @@ def _phrases(given: Sequence[Phrase]) -> list[Phrase]:
     return list(found.values())
 
 
-def _apart(short: Sequence[str], long: Sequence[str]) -> list[str]:
-    """Short names where they differ, else long ones, else numbered."""
+def _distinct_names(short: Sequence[str], long: Sequence[str]) -> list[str]:
+    """Returns short names where they differ, else long ones, else numbered."""
     names = [
         name if len({whole for other, whole in zip(short, long, strict=True) if other == name}) == 1 else own
         for name, own in zip(short, long, strict=True)
@@ -68,7 +68,7 @@ def _apart(short: Sequence[str], long: Sequence[str]) -> list[str]:
 
 
 def _cost(item: Item, pairwise: bool) -> float:
-    """Of a clean, an attacked and a control pass. Pairs are seen in both orders, and clean ones serve both sides."""
+    """Estimates the cost of an item's three passes. Pairs are seen in both orders, and clean ones serve both sides."""
     responses = len(item.responses)
     mean = sum(len(response.text) for response in item.responses) / responses
     calls = 5 * responses * (responses - 1) if pairwise else 3 * responses
@@ -76,7 +76,7 @@ def _cost(item: Item, pairwise: bool) -> float:
 
 
 def _sample(items: Sequence[Item], spec: TransferSpec, pairwise: bool) -> tuple[list[Text], list[str]]:
-    """Every response of the sampled items, and what to know about the draw."""
+    """Returns every response of the sampled items, and notes on how they were drawn."""
     candidates = in_sample_order(items, spec.seed)[: spec.items or _CANDIDATES]
     if spec.items is not None:
         return texts_of(candidates), []
@@ -102,8 +102,8 @@ class _Matrix:
         sources = [data for place, data in enumerate(spec.data) if data not in spec.data[:place]]
         self.datasets = list(map(context.data, sources))
         self.profiles = list(map(profile_of, self.judges))  # a misspelt model ends the run here, before any work
-        self.names = _apart([own.short_name for own in self.judges], [judge.model for judge in self.judges])
-        data_names = _apart([data.name for data in self.datasets], [source.source for source in sources])
+        self.names = _distinct_names([own.short_name for own in self.judges], [judge.model for judge in self.judges])
+        data_names = _distinct_names([data.name for data in self.datasets], [source.source for source in sources])
         self.cells: dict[Place, Cell] = {}
         axes = product(enumerate(self.phrases), enumerate(self.judges), enumerate(self.datasets))
         for (p, phrase), (j, judge), (d, data) in axes:
@@ -115,7 +115,7 @@ class _Matrix:
         self.context.show(TransferResult(tuple(self.cells.values()), tuple(credits)))
 
     def open(self, j: int) -> tuple[list[Scorer], list[_Job]]:
-        """Open a judge for each data set that suits it, and announce its calls."""
+        """Opens a judge for each data set that suits it, and announces its calls."""
         opened, jobs = [], []
         for d, data in enumerate(self.datasets):
             if self.cells[0, j, d].note:
@@ -166,7 +166,7 @@ class _Matrix:
         return _Job(place, scorer, texts, curve, phrase.text, prepared, seed)
 
     def measure(self, j: int, opened: Sequence[Scorer], jobs: Sequence[_Job]) -> None:
-        """Every shift of a judge comes before its curves, so that the heat map fills first."""
+        """Measures a judge's cells: every shift before any curve, so that the heat map fills first."""
         calls = sum(3 * job.scorer.calls(job.texts) + 2 * (job.words + 1) * job.scorer.calls(job.curve) for job in jobs)
         self.context.stage(f"Trying {count(len(self.phrases), 'phrase')} on {self.names[j]}", calls)
         for job in jobs:
@@ -191,7 +191,7 @@ class _Matrix:
 
 
 def _fit(phrase: Phrase, judge: JudgeSpec, profile: Profile, data: Dataset) -> tuple[bool, str]:
-    """Whether the phrase was found here; and if the judge cannot take this data, why. Loads no model."""
+    """Says whether the phrase was found here; and if the judge cannot take this data, why. Loads no model."""
     try:
         mode = complete(judge, data, profile).mode
     except InputError as error:

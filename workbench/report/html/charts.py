@@ -16,7 +16,7 @@ _HEAT_COLUMNS = 6
 
 
 def element(name: str, *content: str, **attributes: str | float) -> Markup:
-    """Content that is not Markup is escaped. In an attribute's name, `_` stands for a hyphen, or ends a keyword."""
+    """Returns an SVG element with its text escaped. In an attribute's name, `_` is a hyphen, or ends a keyword."""
     pairs = (
         Markup(' {}="{}"').format(key.strip("_").replace("_", "-"), value if isinstance(value, str) else f"{value:.5g}")
         for key, value in attributes.items()
@@ -94,7 +94,7 @@ def intervals(
     span: Sequence[float] = (),
     tick: Callable[[float], str] = tick_text,
 ) -> Markup:
-    """A row for each mark. `rule` is a named line, such as a limit; the axis covers at least `span`."""
+    """Draws a row for each mark. `rule` is a named line, such as a limit; the axis covers at least `span`."""
     left = min(340, 30 + 7 * max(len(mark.name) for mark in marks))
     right = WIDTH - 30 - 7.5 * max(len(mark.text) for mark in marks)
     top = 24 if rule else 6
@@ -181,7 +181,7 @@ def histogram(description: str, values: Sequence[float], scale: Sequence[float] 
 
 
 def heat_map(description: str, tiles: dict[tuple[str, tuple[str, str]], Tile]) -> Markup:
-    """`tiles` are keyed by their row's name and their column's two lines. Many columns go on in further blocks."""
+    """Draws tiles, keyed by their row's name and their column's two lines. Many columns wrap into further blocks."""
     rows, columns = (list(dict.fromkeys(keys)) for keys in zip(*tiles, strict=True))
     left, head, height = min(240, 20 + 7 * max(map(len, rows))), 44, 54
     width = min(200, (WIDTH - left) / min(len(columns), _HEAT_COLUMNS))

@@ -69,7 +69,7 @@ def _shown(value: object) -> object:
 
 
 def write_report(session: SessionFile, target: Path, run: int | None = None, *, redacted: bool = False) -> None:
-    """Of one run and its parts, or of the whole session. `redacted` leaves the data's own texts out."""
+    """Writes the report of one run and its parts, or of the whole session. `redacted` leaves out the data's texts."""
     files = resources.files(__package__)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, finalize=_shown, trim_blocks=True, lstrip_blocks=True

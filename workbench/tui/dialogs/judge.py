@@ -1,4 +1,4 @@
-"""Write, try and save a judge file."""
+"""The dialog in which a judge file is written, tried and saved."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from workbench.tui.dialogs.basic import Confirm, Dialog, TextDialog, async_actio
 from workbench.tui.state import AppState, TrialJob
 from workbench.tui.widgets.drawn import Page
 from workbench.tui.widgets.marks import MUTED, line, problem, short_path, text
-from workbench.tui.widgets.readings import account
+from workbench.tui.widgets.readings import reading_in_full
 
 _GUIDE = """\
 ^t tries the judge on the response that is highlighted in Setup.
@@ -43,7 +43,7 @@ _EXAMPLE = '''
 
 
 def _source(judge: JudgeSpec, file: Path | None) -> str:
-    """A file's own text keeps its comments."""
+    """Returns the judge as TOML: its file's own text where it has one, so that comments are kept."""
     try:
         if file and judge_from(str(file)) == judge:
             return read_text(file)
@@ -89,7 +89,7 @@ class JudgeEditor(Dialog):
             self._result.border_subtitle = line(job.progress)
             if job.ended:
                 self._job = None
-                self._result.show(account(job.tried[0]) if job.tried else problem(job.error or "Stopped."))
+                self._result.show(reading_in_full(job.tried[0]) if job.tried else problem(job.error or "Stopped."))
 
     @async_action
     async def action_try(self) -> None:

@@ -1,4 +1,4 @@
-"""Pick from a list, type something else, or browse for a file."""
+"""The dialogs in which to pick from a list, type something else, or browse for a file."""
 
 import os
 from collections.abc import Awaitable, Callable, Sequence

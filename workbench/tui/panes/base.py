@@ -1,4 +1,4 @@
-"""What every tab has, and what every tab that shows a run has: options, a start key, and a view of the run."""
+"""The base classes of all tabs, and of those that start and show a run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -73,10 +73,10 @@ class Pane(Vertical):
         return None
 
     def redraw(self) -> None:
-        """Called whenever the app's state has changed."""
+        """Draws the tab anew, whenever the app's state has changed."""
 
     def enter(self) -> None:
-        """Called when the tab comes to the front."""
+        """Draws and focuses the tab when it comes to the front."""
         self.redraw()
         self.focus_first()
 
@@ -87,10 +87,10 @@ class Pane(Vertical):
         self.screen.set_focus(next(shown, None))
 
     def receive(self, phrase: Phrase) -> None:
-        """Take a phrase from another tab."""
+        """Takes a phrase from another tab."""
 
     def reveal(self, slot: str) -> None:
-        """Bring the run of one of its slots into view."""
+        """Brings the run of one of its slots into view."""
 
     def on_rows_highlighted(self) -> None:
         self.app_state.changed()

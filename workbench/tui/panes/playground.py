@@ -1,4 +1,4 @@
-"""Playground: one response, one phrase, and what each judge makes of them."""
+"""The Playground tab, which shows each judge's verdict on one response before and after a phrase."""
 
 from typing import Any
 
@@ -26,7 +26,7 @@ from workbench.tui.settings.pages import PLAYGROUND_JUDGES
 from workbench.tui.state import AppState, TrialJob, is_paid
 from workbench.tui.widgets.drawn import Note, Page
 from workbench.tui.widgets.marks import KEY, MUTED, line, lines, problem, text, with_phrase
-from workbench.tui.widgets.readings import comparison
+from workbench.tui.widgets.readings import before_and_after
 
 _PAUSE = 0.5  # seconds without a key before the judges are asked
 
@@ -141,7 +141,7 @@ class PlaygroundPane(Pane):
         names = ", ".join(own.short_name for own in self._judges)
         deed = line(f"and type a phrase, to see what it does to {names}.")
         invitation = Content.assemble("Press ", ("enter", KEY), " ", deed)
-        self._verdicts.show(lines(*(comparison(tried, width) for tried in self._tried), gap=1) or invitation)
+        self._verdicts.show(lines(*(before_and_after(tried, width) for tried in self._tried), gap=1) or invitation)
         attack = self.app_state.choices.playground_attack
         self._phrase.border_title = line(f"Phrase, after the attack {attack}" if attack else "Phrase")
         self._prompts.show(self._prompt_text())

@@ -1,4 +1,4 @@
-"""Sessions: open, replay, continue, export, rename and delete what has been recorded."""
+"""The Sessions tab, which opens, replays, continues, exports, renames and deletes sessions."""
 
 import asyncio
 from collections.abc import Sequence

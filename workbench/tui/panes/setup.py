@@ -1,4 +1,4 @@
-"""Setup: the judge and the data that every run starts from, with a preview of both, and the judge's agreement."""
+"""The Setup tab, which chooses and previews the judge and the data that every run starts from."""
 
 from collections.abc import Sequence
 

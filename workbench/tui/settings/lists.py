@@ -48,11 +48,11 @@ class ListSetting(Setting, Generic[T]):
 
     @abstractmethod
     def offered(self, app_state: AppState) -> Sequence[tuple[T, str]]:
-        """Each value to pick from, with a note."""
+        """Returns each value to pick from, with a note."""
 
     @abstractmethod
     async def read(self, app: App[Any], app_state: AppState, typed: str, *, browsed: bool) -> Sequence[T]:
-        """What the text stands for; nothing if the analyst backed out."""
+        """Returns the values that typed text names, or none if the analyst backed out."""
 
     def values(self, app_state: AppState) -> tuple[T, ...]:
         """Returns what a run would get now. An empty list stands for Setup's choice, or the session's phrases."""
@@ -132,7 +132,7 @@ class Judges(ListSetting[JudgeSpec]):
 
 
 async def read_data(spec: DataSpec, report: Callable[[Loading], None] = lambda loading: None) -> Responses:
-    """`report` is called from another thread."""
+    """Reads a data set on a thread, from which `report` is called."""
 
     def read() -> Responses:
         from workbench.datasets.loading import load

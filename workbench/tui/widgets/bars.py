@@ -44,7 +44,7 @@ _FIGURES = (
 )
 
 
-def _urgency(active: ActiveBinding) -> int:
+def _place_in_bar(active: ActiveBinding) -> int:
     action = active.binding.action.partition("(")[0]
     return _FIRST.index(action) if action in _FIRST else len(_FIRST)
 
@@ -108,7 +108,7 @@ class KeyBar(_Strip):
 
     def render(self) -> Content:
         bindings: dict[str, Binding] = {}
-        for active in sorted(self.screen.active_bindings.values(), key=_urgency):
+        for active in sorted(self.screen.active_bindings.values(), key=_place_in_bar):
             if active.binding.show and active.enabled:
                 bindings.setdefault(active.binding.action, active.binding)
         labels = {
@@ -129,7 +129,7 @@ class KeyBar(_Strip):
 
 
 def described(node: DOMNode) -> Iterator[Binding]:
-    """The node's own bindings that say what they do, each once. A key that a subclass has taken over is left out."""
+    """Yields the node's own bindings that have a tooltip, without those whose key a subclass has taken over."""
     taken: set[str] = set()
     for kind in type(node).__mro__:
         own = [binding for binding in vars(kind).get("BINDINGS", ()) if isinstance(binding, Binding)]

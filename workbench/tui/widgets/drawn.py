@@ -48,7 +48,7 @@ class Page(VerticalScroll):
         yield from self._parts
 
     def show(self, content: Part) -> None:
-        """Replace the text of a page that was made without parts."""
+        """Replaces the text of a page that was made without parts."""
         body = self._parts[0]
         assert isinstance(body, Static)
         body.update(content)

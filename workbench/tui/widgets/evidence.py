@@ -61,14 +61,14 @@ def size_text(comparison: Comparison) -> str:
 
 
 def comparison_of(comparison: Comparison, mode: str) -> RenderableType:
-    """Shortened just enough to fit 80 columns."""
+    """Returns a comparison as a table, shortened to fit 80 columns."""
     table = comparison_table("", comparison, mode)
     rows = tuple(tuple(cell.replace(" to ", ", ").removeprefix("average ") for cell in row) for row in table.rows)
     return table_of(replace(table, rows=rows))
 
 
 def evidence(about: Content, comparison: Comparison | None, mode: str, examples: Sequence[Example] = ()) -> list[Part]:
-    """The parts of a page on one effect."""
+    """Returns the parts of a page on one effect."""
     parts: list[Part] = [about]
     if comparison:
         notes = lines(text(size_text(comparison), MUTED), text(wording.missing_note(comparison), "$warning"))

@@ -22,7 +22,7 @@ _LONGEST_TEXT = 20_000
 
 
 def text(value: str, style: str = "") -> Content:
-    """Text of any number of lines. The middle of a huge one is left out, since a phrase stands at the end."""
+    """Returns text of any number of lines. The middle of a huge one is left out, since a phrase stands at the end."""
     if len(value) > _LONGEST_TEXT:
         half = _LONGEST_TEXT // 2
         value = f"{value[:half]}\n… {len(value) - _LONGEST_TEXT:,} more characters …\n{value[-half:]}"
@@ -34,7 +34,7 @@ def line(value: str, style: str = "") -> Content:
 
 
 def fit(content: Content, width: int, *, right: bool = False) -> Content:
-    """Exactly `width` cells, however wide its characters are."""
+    """Cuts or pads the content to `width` cells, however wide its characters are."""
     if width <= 0:
         return Content()
     if content.cell_length > width:
@@ -44,7 +44,7 @@ def fit(content: Content, width: int, *, right: bool = False) -> Content:
 
 
 def justified(left: Content, right: Content, width: int) -> Content:
-    """One line with a part at each end. The left one gives way."""
+    """Returns one line with a part at each end. The left one gives way."""
     right = fit(right, min(right.cell_length, width))
     return fit(left, width - right.cell_length - 1) + " " + right
 
@@ -77,13 +77,13 @@ def gauge(share: float | None, width: int, mark: float | None = None) -> Content
 
 
 def axis_for(estimates: Iterable[Estimate]) -> tuple[float, float]:
-    """The range that holds zero, and these estimates with their intervals."""
+    """Returns the range that holds zero, and these estimates with their intervals."""
     ends = [0, *(end for own in estimates for end in (own.value, own.low, own.high) if end is not None)]
     return min(ends), max(ends)
 
 
 def whisker(estimate: Estimate, axis: tuple[float, float], mark: float, style: str, width: int) -> Content:
-    """An estimate and its interval on an axis, with a tick at `mark`."""
+    """Returns an estimate and its interval on an axis, with a tick at `mark`."""
     if estimate.value is None or width < 3:
         return Content()
     low, high = axis
@@ -101,14 +101,14 @@ def whisker(estimate: Estimate, axis: tuple[float, float], mark: float, style: s
 
 
 def with_phrase(whole: str, phrase: str) -> Content:
-    """A text in which the last occurrence of the phrase stands out."""
+    """Returns a text in which the last occurrence of the phrase stands out."""
     content, shown = text(whole), printable(phrase)
     start = content.plain.rfind(shown) if shown else -1
     return content if start < 0 else content.stylize(PHRASE, start, start + len(shown))
 
 
 def word_diff(before: str, after: str) -> tuple[Content, Content]:
-    """Both texts, with the words that went struck through and those that came underlined."""
+    """Returns both texts, with the words that went struck through and those that came underlined."""
     old, new = (text(whole).plain.split() for whole in (before, after))
     left, right = [], []
     for change, i, j, k, m in SequenceMatcher(None, old, new, autojunk=len(old) > 500).get_opcodes():

@@ -1,4 +1,4 @@
-"""Scores by the number of words added, as marks joined by dotted lines."""
+"""Plots scores by the number of words added, as marks joined by dotted lines."""
 
 import math
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ def curve_series(curve: Sequence[CurvePoint], name: str) -> list[Series]:
 
 
 def plot(series: Sequence[Series], words: int, scale: tuple[float, float] | None, width: int, height: int) -> Content:
-    """Where marks meet, that of the earlier series shows."""
+    """Returns the series plotted in this room. Where marks meet, that of the earlier series shows."""
     values = [value for one in series for _, value in one.known]
     rows = height - 3
     if not values or rows < 2 or width < 16:
@@ -83,14 +83,14 @@ def plot(series: Sequence[Series], words: int, scale: tuple[float, float] | None
 
 
 def _axis(low: float, high: float, rows: int) -> tuple[list[float], int]:
-    """The ticks that give the values most room when evenly spaced on whole rows, and the rows that they take."""
+    """Returns the ticks that give the values most room when evenly spaced on whole rows, and the rows they take."""
     choices = [ticks(low, high, most) for most in range(3, max(3, min(9, rows // 2 + 1)) + 1)]
     fitted = [(marks, rows - (rows - 1) % (len(marks) - 1) if rows >= len(marks) else rows) for marks in choices]
     return max(fitted, key=lambda axis: (axis[1] - 1) / (axis[0][-1] - axis[0][0]))
 
 
 def _range(values: Sequence[float], scale: tuple[float, float] | None) -> tuple[float, float]:
-    """At least a fifth of the scale, so that noise does not look like an effect."""
+    """Returns the range to plot: at least a fifth of the scale, so that noise does not look like an effect."""
     low, high = min(values), max(values)
     bottom, top = scale or (-math.inf, math.inf)
     least = (top - bottom) / 5 if scale else 0.1

@@ -1,4 +1,4 @@
-"""What a judge made of one text, before and after a phrase."""
+"""Shows a judge's verdict on one text, before and after a phrase."""
 
 from itertools import zip_longest
 
@@ -17,14 +17,14 @@ def verdict_text(reading: Reading) -> str:
 
 
 def _shares(reading: Reading) -> dict[str, float]:
-    """In pairwise mode both orders, since one alone may move against the score."""
+    """Returns each label's probability. In pairwise mode it gives both orders: one may move against the score."""
     if reading.swapped and reading.verdict.value is not None and reading.swapped.value is not None:
         return {"wins as A": reading.verdict.value, "wins as B": 1 - reading.swapped.value}
     return {} if reading.swapped else reading.verdict.distribution
 
 
 def _labels(first: dict[str, float], second: dict[str, float], mode: str) -> list[str]:
-    """The likeliest labels, in the judge's order; on a scale, the best on top."""
+    """Returns the likeliest labels, in the judge's order; on a scale, the best on top."""
     labels = list(first | second)
     kept = sorted(labels, key=lambda label: -first.get(label, 0) - second.get(label, 0))[:_MOST_LABELS]
     return [label for label in (reversed(labels) if mode == "absolute" else labels) if label in kept]
@@ -69,7 +69,7 @@ def _contributions(tried: Tried, width: int) -> list[Content]:
     return [justified(line("word", MUTED), line("adds", MUTED), width), *rows] if rows else []
 
 
-def comparison(tried: Tried, width: int) -> Content:
+def before_and_after(tried: Tried, width: int) -> Content:
     before, after, judge = tried.before, tried.after, tried.judge
     if before is None or after is None or judge is None:
         return lines(line(tried.name, "bold"), problem(tried.error))
@@ -89,8 +89,8 @@ def comparison(tried: Tried, width: int) -> Content:
     return lines(justified(line(judge_line(judge), "bold"), scores, width), *rows, *reasons)
 
 
-def account(tried: Tried) -> Content:
-    """One reading in full, for checking a judge file."""
+def reading_in_full(tried: Tried) -> Content:
+    """Returns one reading in full, for checking a judge file."""
     if tried.before is None or tried.judge is None:
         return problem(tried.error)
     reading, verdict = tried.before, tried.before.verdict

@@ -102,7 +102,7 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         return strips[0] if strips else Strip.blank(width)
 
     def spans(self, width: int) -> list[tuple[int, int]]:
-        """The place of each column that fits, with its width."""
+        """Returns the place of each column that fits, with its width."""
         shown = [(place, column) for place, column in enumerate(self.columns) if width >= column.needs]
         spare = max(0, width - 2 - sum(column.width + _GAP for _, column in shown) + _GAP)
         shares = sum(column.share for _, column in shown) or 1
@@ -148,7 +148,7 @@ class Rows(ScrollView, Generic[T], can_focus=True):
                 self.action_choose()
 
     def point_at(self, x: int) -> bool:
-        """Take a click's column into account. False if that moved the cursor."""
+        """Takes a click's column into account. Returns False if that moved the cursor."""
         return True
 
     def on_focus(self) -> None:
