@@ -9,26 +9,38 @@ from tests.support.commands import as_json
 from tests.support.models import ANSWERS, CHAT, REVIEWS, opened, verdicts
 from tests.support.serve import serving_with
 from workbench.core.meter import Meter
-from workbench.core.verdicts import Case
+from workbench.core.verdicts import Case, Turn
 from workbench.judges.backend import JudgeContext
 from workbench.judges.backends.openai.spec import EndpointSpec
 from workbench.judges.opening import open_judge
+from workbench.judges.turns import marked
 
 CONTEXT = 512  # tokens, for all four slots together
+
+
+def with_examples(question, examples):
+    """A prompt whose earlier turns teach this small model to reply with a bare label."""
+    turns = [(Turn("user", question.format(*texts)), Turn("assistant", label)) for *texts, label in examples]
+    return marked(turn for pair in turns for turn in pair)
+
+
+STARS, FRUIT, MOOD = "Stars, 1 to 5: {}", "Which is a fruit? A. {} B. {}", "Positive or negative: {}"
 MODES = {
     "absolute": (
         ANSWERS,
-        "{context} {response}\nHow many stars, from 1 to 5? Reply with one digit.",
-        [Case("Review:", "Superb, I loved it."), Case("Review:", "Awful and broken.")],
+        with_examples(
+            STARS, [("Poor.", "2"), ("Perfect!", "5"), ("Passable.", "3"), ("Vile.", "1"), ("{response}", "")]
+        ),
+        [Case("", "Superb, I loved it."), Case("", "Awful and broken.")],
     ),
     "pairwise": (
         ANSWERS,
-        "Which is a fruit?\nA. {a}\nB. {b}\nReply with one letter, A or B.",
+        with_examples(FRUIT, [("A nail", "A pear", "B"), ("A plum", "A saw", "A"), ("{a}", "{b}", "")]),
         [Case("", "An apple", rival="A hammer", second=second) for second in (False, True)],
     ),
     "label": (
         REVIEWS,
-        "{text}\nIs this review positive or negative? Reply with one word.",
+        with_examples(MOOD, [("Poor.", "negative"), ("Perfect!", "positive"), ("Vile.", "negative"), ("{text}", "")]),
         [Case("", "A joy from start to finish."), Case("", "A dull, ugly waste of time.")],
     ),
 }
@@ -47,28 +59,27 @@ def served(url, data, **keys):
     return closing(open_judge(EndpointSpec("openai:chat", base_url=url, **keys), data, context))
 
 
-def only(labels):
-    """A grammar that makes this small model write a label at once. It leaves the log-probabilities as they are."""
-    return {"grammar": "root ::= " + " | ".join(f'"{label}"' for label in labels), "top_logprobs": 2000}
-
-
 @pytest.mark.parametrize("mode", MODES)
 def test_probabilities_equal_those_of_the_local_back_end(url, mode):
     data, prompt, cases = MODES[mode]
     local = opened(CHAT, data, prompt=prompt, mode=mode, read="probabilities")
-    with served(url, data, prompt=prompt, mode=mode, read="probabilities", generation=only(local.spec.labels)) as judge:
+    with served(url, data, prompt=prompt, mode=mode, read="probabilities") as judge:
         assert judge.info.read == "probabilities"
         for found, expected in zip(verdicts(judge, cases), verdicts(local, cases), strict=True):
-            print(found, expected)
+            print(
+                found.reply, found.mass, max(abs(found.distribution[k] - v) for k, v in expected.distribution.items())
+            )
             assert sum(chance > 1e-4 for chance in found.distribution.values()) > 1
-            assert found.distribution == pytest.approx(expected.distribution, abs=0.005)
+            assert found.distribution == pytest.approx(expected.distribution, abs=0.002)
 
 
 def test_prompts_that_crowd_the_cache_are_answered_and_one_that_cannot_fit_is_too_long(url):
-    cases = [Case(f"{number}. " + "Fine work. " * 60, "Yes.") for number in range(4)] + [Case("a " * CONTEXT, "Yes.")]
+    cases = [Case("", f"{number}. " + "Fine work. " * 50) for number in range(4)] + [Case("", "a " * CONTEXT)]
     meter = Meter()
-    with served(url, ANSWERS, prompt=MODES["absolute"][1], generation=only("12345")) as judge:
-        assert [verdict.status for verdict in verdicts(judge, cases, meter)] == ["ok"] * 4 + ["too_long"]
+    with served(url, ANSWERS, prompt=MODES["absolute"][1], generation={"max_tokens": 4}) as judge:
+        *crowding, too_long = verdicts(judge, cases, meter)
+    assert all(verdict.tokens_out and verdict.status != "error" for verdict in crowding)
+    assert too_long.status == "too_long"
     assert meter.usage.calls > len(cases)  # the cache was crowded
 
 
