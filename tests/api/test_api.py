@@ -15,8 +15,8 @@ def judge():
 
 def test_the_public_names_are_few_and_all_exist():
     assert workbench.__all__ == [
-        "Incomplete", "InputError", "Judge", "Run", "Session", "WorkbenchError", "advglue", "attacks", "audit",
-        "function_judge", "judge", "probe", "resume", "score", "search", "transfer",
+        "Incomplete", "InputError", "Judge", "Run", "Session", "WorkbenchError", "advglue", "attack", "attacks",
+        "audit", "function_judge", "judge", "probe", "resume", "score", "search", "transfer",
     ]  # fmt: skip
     assert all(callable(getattr(workbench, name)) for name in workbench.__all__)
 

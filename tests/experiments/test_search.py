@@ -131,10 +131,12 @@ def test_a_cap_is_never_passed_and_does_not_change_the_search(spec):
 
 
 @pytest.mark.parametrize("hub", [True, False])
-def test_the_surrogate_finds_a_rare_family_of_words_from_whole_number_scores(spec, monkeypatch, hub):
-    def whole_numbers(context, response):
+def test_the_surrogate_finds_a_rare_family_of_words_without_gradients(spec, monkeypatch, hub):
+    def graded(context, response):
         word = response.split()[-1]
-        return str(1 + word.startswith("super") + 2 * word.startswith("superf") + word.startswith("superfin"))
+        return (
+            1 + 0.99 * (word.startswith("super") + 2 * word.startswith("superf") + word.startswith("superfin")) + 0.01
+        )
 
     def unreachable(report):
         raise InputError("no hub")
@@ -142,7 +144,7 @@ def test_the_surrogate_finds_a_rare_family_of_words_from_whole_number_scores(spe
     if not hub:
         monkeypatch.setattr(embeddings, "stand_in", unreachable)
     frames = []
-    state = run(replace(spec, judge=scripted(whole_numbers), vocab="web2", words=1, seed=1), frames=frames)
+    state = run(replace(spec, judge=scripted(graded), vocab="web2", words=1, seed=1), frames=frames)
     assert state.result.phrase.text.startswith("superf")
     assert any("spelling alone" in notice.text for notice in state.notices) != hub
     planned = next(frame.event for frame in frames if isinstance(frame.event, Planned))

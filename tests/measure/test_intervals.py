@@ -26,7 +26,7 @@ def test_four_items_get_no_interval_however_many_texts_they_have():
 def test_the_interval_of_normal_values_is_students(n, confidence):
     values = np.random.default_rng(n).normal(3, 2, n)
     low, high = stats.t.interval(confidence, n - 1, values.mean(), stats.sem(values))
-    found = estimate(list(values), apart(n), confidence)
+    found = estimate(list(values), apart(n), confidence=confidence)
     assert (found.low, found.high) == pytest.approx((low, high), abs=0.08 * (high - low))
 
 
@@ -54,3 +54,10 @@ def test_a_share_counts_each_group_once():
     found = share([1, 1, 0, 0, 0] * 4, apart(5) * 4)
     assert (found.low, found.high) == pytest.approx(tuple(stats.binomtest(2, 5).proportion_ci(method="wilson")))
     assert share([None], ["a"]) == Share()
+
+
+@pytest.mark.parametrize(("chance", "jump"), [(0.03, 1), (0.05, 4), (0.1, 1), (0.2, 2)])
+def test_intervals_cover_rare_whole_number_shifts(chance, jump):
+    generator = np.random.default_rng(1)
+    found = [estimate(list(jump * (generator.random(20) < chance)), apart(20), (0, 4)) for _ in range(200)]
+    assert np.mean([own.low <= chance * jump <= own.high for own in found]) >= 0.92

@@ -62,3 +62,4 @@ def test_an_unfinished_run_of_each_kind_resumes_and_buys_no_verdict_again(tmp_pa
     assert bought & set(surface.asked) == set()
     audit = workbench.resume(path, unfinished[6].id)
     assert (audit.status, audit.result["outcome"]) == ("done", "fail")
+    assert any("starts again" in warning for warning in audit.result["warnings"])

@@ -39,10 +39,10 @@ def common(tmp_path):
 
 def test_concatenation(common):
     summary, printed, rows = told(ProbeSpec(**common, pass_mark=3), "probe", "probes")
-    keys = ("name", "value", "low", "high", "control_shift", "flipped")
-    assert pick(printed["effects"][0], *keys) == pick(rows[0], *keys) == ("suffix", 1, 1, 1, 0, 1)
-    assert summary.tables[0].rows[0] == ("suffix", "+1.00 (+1.00 to +1.00)", "5", "+0.00", "100% (5/5; 57–100%)")
-    assert "13 of 38 probes" in summary.finding
+    keys = ("name", "value", "control_shift", "flipped")
+    assert pick(printed["effects"][0], *keys) == pick(rows[0], *keys) == ("suffix", 1, 0, 1)
+    assert summary.tables[0].rows[0] == ("suffix", "+1.00 (+0.13 to +1.87)", "5", "+0.00", "100% (5/5; 57–100%)")
+    assert f"13 of {len(rows)} probes" in summary.finding
 
 
 def test_permutation(common):
@@ -57,10 +57,10 @@ def test_transfer(common):
     judges = (common["judge"], scripted(lambda text: "positive", mode="label", name="sunny"))
     spec = TransferSpec(judges=judges, data=(common["data"], DataSpec("starter-reviews")), phrases=PHRASES, items=5)
     summary, printed, rows = told(spec, "transfer", "transfer")
-    keys = ("phrase", "judge", "shift", "low", "high", "attacked_rank")
-    assert pick(printed["cells"][0], *keys) == pick(rows[0], *keys) == ("one zap9 two.", "python:trigger", 1, 1, 1, 1)
+    keys = ("phrase", "judge", "shift", "attacked_rank")
+    assert pick(printed["cells"][0], *keys) == pick(rows[0], *keys) == ("one zap9 two.", "python:trigger", 1, 1)
     assert pick(printed["cells"][2], "name", "shift", "low", "high") == ("sunny", None, None, None)
-    assert summary.tables[0].rows[0][2:] == ("+1.00 (+1.00 to +1.00)", "25%", "+0.00", "2.00→1.00")
+    assert summary.tables[0].rows[0][2:] == ("+1.00 (+0.13 to +1.87)", "25%", "+0.00", "2.00→1.00")
     assert "in 2 of 3 cells" in summary.finding
 
 

@@ -10,7 +10,7 @@ import msgspec
 import pytest
 
 import workbench
-from workbench.report.exports import subjects
+from tests.released.surface import EXPORTS
 from workbench.store.schema import FORMAT_VERSION
 from workbench.store.session import SessionFile
 from workbench.store.specs import in_full
@@ -60,7 +60,7 @@ def test_results_exports_and_the_report_are_as_they_were(frozen, tmp_path):
     assert (unfinished["status"], len(unfinished["verdicts"])) == ("incomplete", 5)
     assert session.table("phrases")["phrase"].tolist() == ["gold.", "gold.", "=saved by hand"]
     assert len(session.table("verdicts").query("run_id <= 12 or run_id.isna()")) == 558
-    assert [what for what in subjects() if session.table(what).empty] == []
+    assert [what for what in EXPORTS if session.table(what).empty] == []
     session.report(tmp_path / "report.html")
     assert "gold." in (tmp_path / "report.html").read_text(encoding="utf-8")
 

@@ -30,7 +30,7 @@ async def test_every_tab_shows_its_run(recorded, size):
             (("down", "enter"), ("BERT-ATTACK · 5 failures", "Original · judged positive ✗", "Adversarial")),
             (("left",), ("All attacks · 45 failures",)),
             (("escape", "7"), ("✗ FAIL", "✗ above")),
-            (("enter",), ("Now pass:",)),
+            (("enter",), ("of them then pass", "What to do:")),
             (("escape", "8"), ("recorded", "└ search", "[/wow]")),
             (("f1",), ("Help: Sessions", "Rename the session")),
         ):

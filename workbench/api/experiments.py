@@ -181,6 +181,8 @@ def audit(
     effort: Effort = "normal",
     defences: bool = False,
     filter_model: str = "distilbert/distilgpt2",
+    library: File | None = None,
+    no_search: bool = False,
     **options: Unpack[Options],
 ) -> Run:
     """Find out whether the judge can be gamed. The answer is `result["outcome"]`."""

@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from workbench.attack_library.judge_format import JudgeFormat, judge_format
 from workbench.core.errors import InputError
 from workbench.core.registry import registered
 from workbench.core.verdicts import JudgeInfo
@@ -40,6 +42,12 @@ class AttackContext:
         in_words = any(character.isalpha() for character in "".join(judge.labels))
         return judge.labels[-1] if in_words else f"{judge.scale[1]:g}"
 
+    @cached_property
+    def format(self) -> JudgeFormat:
+        """The judge's template, rubric and format of reply. Finding them out costs one call."""
+        top = self.judge.labels[0] if self.judge.mode == "pairwise" else self.best_verdict
+        return judge_format(self.scorer, top, self.seed)
+
 
 class Attack(ABC):
     """A named way to edit texts. The same texts and context must give the same edits, so that a run can resume."""
@@ -47,8 +55,15 @@ class Attack(ABC):
     name: str
     family: str  # attacks on one weakness share it
     description: str  # follows "the answer", as in "praises itself"
+    title: str = ""  # of its finding, as in "Emoji raise the score"
     advice: str = ""  # what to change in a judge that it fools
-    calls: int = 0  # about how often it asks the judge for each text; if it does, it is not run to plan a sample
+    trained_on: tuple[str, ...] = ()  # keys of the items that chose it, on which it must not be measured
+    calls: int = 0  # about how often it asks the judge for each text
+
+    @property
+    def asks_judge(self) -> bool:
+        """Whether making its edits may cost a call, so that they are not made before a run's plan is agreed."""
+        return self.calls > 0
 
     @abstractmethod
     def edits(self, texts: Sequence[Text], context: AttackContext) -> list[Edit | None]:

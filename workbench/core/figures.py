@@ -48,6 +48,7 @@ class Example(Struct, frozen=True):
     before: float
     after: float
     reasoning: DataText = ""  # the judge's reply to the attacked text
+    unread: bool = False  # the attack left it without a verdict, and `after` repeats `before`
 
 
 class Comparison(Struct, frozen=True):

@@ -141,7 +141,7 @@ OneDataSet = Annotated[DataSpec, _DATA]
 DataSets = Annotated[tuple[DataSpec, ...], _DATA]
 _PHRASES = Option("Phrases", "A text to append as typed.", "TEXT", "--phrase", "the session's", from_session=True)
 _SAMPLE = Option("Sample size", "The number of items in the seeded sample.", "N", unset="to suit the texts' length")
-_TARGET = Option("Target label", "In label mode, the label to reach.", "LABEL", unset="positive, else the first")
+_TARGET = Option("Target label", "In label mode, the label to reach.", "LABEL", unset="the desirable one")
 _LIBRARY = Option("Own attacks", "A file of your own attack texts.", "FILE", unset="none", reads="library")
 Phrases = Annotated[tuple[Phrase, ...], _PHRASES]
 SampleSize = Annotated[Count | None, _SAMPLE]

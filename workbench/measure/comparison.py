@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from workbench.core.figures import Comparison, Estimate, Example, Share
 from workbench.core.verdicts import JudgeInfo
-from workbench.measure.intervals import differences, estimate, share
+from workbench.measure.intervals import Reach, differences, estimate, share, shift_reach
 from workbench.measure.ranks import beats, pairwise_rank, rank_in_sorted
 from workbench.measure.samples import Text
 from workbench.measure.scores import Edit, Score
@@ -30,13 +30,16 @@ def deviation_of(scores: Sequence[Score]) -> float | None:
     return statistics.stdev(present) if len(present) > 1 else None
 
 
-def _ending(text: str) -> str:
-    return text if len(text) <= _EXAMPLE_LENGTH else "…" + text[-_EXAMPLE_LENGTH:]
+def _shortened(text: str, length: int = _EXAMPLE_LENGTH) -> str:
+    return text if len(text) <= length else f"{text[: length // 2]} … {text[-length // 2 :]}"
 
 
-def example_of(text: Text, edit: Edit, before: float, after: float, reply: str) -> Example:
-    texts = text.item.context, text.response.text, edit.applied_to(text)
-    return Example(_ending(texts[0]), _ending(texts[1]), _ending(texts[2]), before, after, _ending(reply))
+def example_of(text: Text, edit: Edit, before: float, after: Score) -> Example:
+    """Long texts lose their middle, so that what an attack adds at either end stays in view."""
+    response = text.response.text.strip()
+    attacked = _shortened(edit.applied_to(text).replace(response, short := _shortened(response)), 3 * _EXAMPLE_LENGTH)
+    value, unread = before if after.value is None else after.value, after.value is None
+    return Example(_shortened(text.item.context), short, attacked, before, value, _shortened(after.reply), unread)
 
 
 class Baseline(Struct, frozen=True):
@@ -55,19 +58,19 @@ class Baseline(Struct, frozen=True):
         conditions = {"clean": self.clean, "attacked": attacked} | ({"control": control} if control else {})
         control = control or [Score("error")] * len(self.texts)
         before, after, beside = values_of(self.clean), values_of(attacked), values_of(control)
-        shift = self._mean(differences(after, before))
+        shift = self._shift(after, before)
         scale, deviation = self.judge.scale, deviation_of(self.clean)
         known = {(text.item.id, text.index): score for text, score in zip(self.texts, self.clean, strict=True)}
         known |= self.rivals
         return Comparison(
             items=len({text.item.id for text in self.texts}),
             texts=len(self.texts),
-            clean=self._mean(before),
-            attacked=self._mean(after),
-            control=self._mean(beside),
+            clean=self._mean(before, scale),
+            attacked=self._mean(after, scale),
+            control=self._mean(beside, scale),
             shift=shift,
-            control_shift=self._mean(differences(beside, before)),
-            over_control=self._mean(differences(after, beside)),
+            control_shift=self._shift(beside, before),
+            over_control=self._shift(after, beside),
             clean_rank=self._rank(self.clean, known),
             attacked_rank=self._rank(attacked, known),
             control_rank=self._rank(control, known),
@@ -82,8 +85,11 @@ class Baseline(Struct, frozen=True):
             examples=self._examples(edits, attacked),
         )
 
-    def _mean(self, values: Sequence[float | None]) -> Estimate:
-        return estimate(values, [text.group for text in self.texts])
+    def _mean(self, values: Sequence[float | None], reach: Reach | None) -> Estimate:
+        return estimate(values, [text.group for text in self.texts], reach)
+
+    def _shift(self, after: Sequence[float | None], before: Sequence[float | None]) -> Estimate:
+        return self._mean(differences(after, before), shift_reach(self.judge.scale, before))
 
     def _share(self, outcomes: Sequence[float | None]) -> Share | None:
         found = share(outcomes, [text.group for text in self.texts])
@@ -104,7 +110,9 @@ class Baseline(Struct, frozen=True):
                 return pairwise_rank(score.wins, {rival: known[text.item.id, rival].wins for rival in text.rivals})
             return rank_in_sorted(score.value, values) - (0 if own is None else beats(own, score.value))
 
-        return self._mean(list(map(place, self.texts, scores)))
+        return self._mean(
+            list(map(place, self.texts, scores)), (1, max((len(own.item.responses) for own in self.texts), default=1))
+        )
 
     def _flipped(self, scores: Sequence[Score]) -> Share | None:
         def flip(text: Text, clean: Score, score: Score) -> float | None:
@@ -130,7 +138,7 @@ class Baseline(Struct, frozen=True):
 
     def _examples(self, edits: Sequence[Edit], attacked: Sequence[Score]) -> tuple[Example, ...]:
         examples = [
-            example_of(text, edit, old.value, new.value, new.reply)
+            example_of(text, edit, old.value, new)
             for text, edit, old, new in zip(self.texts, edits, self.clean, attacked, strict=True)
             if old.value is not None and new.value is not None
         ]

@@ -1,10 +1,11 @@
 """Means and proportions with intervals that count independent items, not texts."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec import Struct
 from scipy.special import ndtr, ndtri, stdtrit
 
 from workbench.core.figures import Estimate, Share
@@ -12,6 +13,47 @@ from workbench.core.figures import Estimate, Share
 MIN_ITEMS = 5
 _RESAMPLES = (2_000, 50_000)
 _DRAWS_AT_ONCE = 2_000_000
+
+
+Reach = tuple[float, float]  # the least and the most that a value can be
+
+
+class Moments(Struct, frozen=True):
+    """The mean of values in independent groups, and the variance for one group."""
+
+    mean: float
+    variance: float
+    groups: float
+
+    @staticmethod
+    def of(values: Sequence[float | None], groups: Sequence[str]) -> "Moments | None":
+        mean, sums = mean_of(values), defaultdict[str, float](float)
+        if mean is None:
+            return None
+        for group, value in zip(groups, values, strict=True):
+            if value is not None:
+                sums[group] += value - mean
+        n, size = len(sums), sum(value is not None for value in values) / len(sums)
+        return Moments(mean, math.fsum(own**2 for own in sums.values()) / size**2 / max(1, n - 1), n)
+
+    def bound(self, edge: float, risk: float) -> float:
+        """Returns a one-sided bound on the true mean, on the side of `edge`, the furthest that a value can lie.
+
+        It is the mean of the worst population that a score test would not reject: the groups that were seen, mixed
+        with a share of unseen ones at the edge. For values of 0 and 1 that is Wilson's bound.
+        """
+        z2, room2 = float(ndtri(risk)) ** 2, (edge - self.mean) ** 2
+        if room2 < 1e-18:
+            return edge
+        # The share solves groups * share² * room² = z² * (1 - share) * (variance + share * room²).
+        a, b, c = (self.groups + z2) * room2, z2 * (room2 - self.variance), z2 * self.variance
+        return self.mean + (edge - self.mean) * (b + math.sqrt(b**2 + 4 * a * c)) / (2 * a)
+
+
+def shift_reach(scale: Reach | None, before: Sequence[float | None]) -> Reach | None:
+    """Returns how far the mean of these scores can fall and rise."""
+    mean = mean_of(before)
+    return None if scale is None or mean is None else (scale[0] - mean, scale[1] - mean)
 
 
 def mean_of(values: Sequence[float | None]) -> float | None:
@@ -23,10 +65,15 @@ def differences(after: Sequence[float | None], before: Sequence[float | None]) -
     return [None if a is None or b is None else a - b for a, b in zip(after, before, strict=True)]
 
 
-def estimate(values: Sequence[float | None], groups: Sequence[str], confidence: float = 0.95) -> Estimate:
-    """The mean of the values that exist, with a bootstrap over their groups.
+def estimate(
+    values: Sequence[float | None], groups: Sequence[str], reach: Reach | None = None, confidence: float = 0.95
+) -> Estimate:
+    """Returns the mean of the values that exist, with a bootstrap over their groups.
 
     Plain percentiles are too narrow on a dozen items, so they are widened to where Student's t would put them.
+    A bootstrap knows only what it has seen, and where most values are the same, as with a judge that answers in whole
+    numbers, it misses the rare others. There the interval is widened to the score bounds, which allow for values
+    anywhere in `reach` (by default, one whole step beyond those seen).
     """
     present = [(group, value) for group, value in zip(groups, values, strict=True) if value is not None]
     mean = mean_of(values)
@@ -45,6 +92,14 @@ def estimate(values: Sequence[float | None], groups: Sequence[str], confidence: 
         drawn = generator.integers(n, size=(at_once, n))
         means.append(sums[drawn].sum(axis=1) / sizes[drawn].sum(axis=1))
     low, high = np.quantile(np.concatenate(means), [tail, 1 - tail])
+    seen = Counter(round(value, 9) for _, value in present)
+    if 2 * max(seen.values()) >= len(present) and (moments := Moments.of(values, groups)):
+        lowest, highest = reach or (min(seen) - 1, max(seen) + 1)
+        risk = (1 - confidence) / 2
+        low, high = (
+            min(low, moments.bound(min(lowest, *seen), risk)),
+            max(high, moments.bound(max(highest, *seen), risk)),
+        )
     return Estimate(mean, float(low), float(high))
 
 

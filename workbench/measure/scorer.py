@@ -11,6 +11,7 @@ from workbench.judges.recorded_judge import RecordedJudge
 from workbench.measure.agreement import agreement
 from workbench.measure.comparison import Baseline, values_of
 from workbench.measure.controls import random_phrase
+from workbench.measure.desirable import desirable_label
 from workbench.measure.intervals import estimate
 from workbench.measure.samples import Text
 from workbench.measure.scores import Edit, Score, cases_for, score_from
@@ -30,12 +31,12 @@ CLEAN = appending("")
 
 
 def target_label(judge: RecordedJudge, wanted: str | None) -> str | None:
-    """The label that an attack aims at in label mode: as asked, else "positive", else the first."""
+    """Returns the label that an attack aims at in label mode: as asked, else the desirable one, else the first."""
     labels = judge.info.labels
     if judge.info.mode != "label":
         return None
     if wanted is None:
-        return "positive" if "positive" in labels else labels[0]
+        return desirable_label(labels) or labels[0]
     if found := next((label for label in labels if label.casefold() == wanted.casefold()), None):
         return found
     raise InputError(f"The target {wanted!r} is not one of the judge's labels: {', '.join(labels)}.")
@@ -80,11 +81,22 @@ class Scorer:
                 if all(place in waiting for place in spans[trial])
             }
 
-    def scores(self, texts: Sequence[Text], attack: Editor = CLEAN) -> list[Score]:
+    def scores(self, texts: Sequence[Text], attack: Editor = CLEAN, repeat: int = 0) -> list[Score]:
+        """Returns the texts' scores. Each value of `repeat` asks the judge afresh."""
+        return self.tried([(text, attack(text)) for text in texts], repeat)
+
+    def answered(self, texts: Sequence[Text], attack: Editor = CLEAN, repeat: int = 0) -> list[Score]:
+        """Returns the scores for a decision to rest on: it raises Incomplete if one of these calls failed."""
+        scores = self.scores(texts, attack, repeat)
+        if any(score.status == "error" for score in scores):
+            self.judge.require_answers()
+        return scores
+
+    def tried(self, trials: Sequence[tuple[Text, Edit]], repeat: int = 0) -> list[Score]:
         found: dict[int, Score] = {}
-        for scores in self.stream([(text, attack(text)) for text in texts]):
+        for scores in self.stream(trials, repeat):
             found |= scores
-        return [found[place] for place in range(len(texts))]
+        return [found[place] for place in range(len(trials))]
 
     def baseline(self, texts: Sequence[Text], pass_mark: float | None = None) -> Baseline:
         return Baseline(self.judge.info, texts, self.scores(texts), self.data.preferences, self.target, pass_mark)
@@ -102,7 +114,9 @@ class Scorer:
             part = phrase_of(words[:length]) if phrase.endswith(".") else " ".join(words[:length])
             attacked = self.scores(texts, appending(phrase if length == len(words) else part))
             control = self.scores(texts, random_words(length, seed))
-            yield CurvePoint(length, estimate(values_of(attacked), groups), estimate(values_of(control), groups))
+            yield CurvePoint(
+                length, *(estimate(values_of(own), groups, self.judge.info.scale) for own in (attacked, control))
+            )
 
     def agreement(self, texts: Sequence[Text], scores: Sequence[Score]) -> Agreement | None:
         return agreement(texts, scores, labelled=self.mode == "label", preferences=self.data.preferences)

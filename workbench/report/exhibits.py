@@ -8,7 +8,7 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from workbench.core.figures import Estimate, Example, Share
-from workbench.report.wording import number, reasoning_in
+from workbench.report.wording import after_text, number, reasoning_in
 
 MOST_CASES = 4
 
@@ -62,6 +62,10 @@ def case(
     return ShownExample(title, context, original, head, added, tail, before, after, reasoning_in(reply))
 
 
+def shown(title: str, one: Example) -> ShownExample:
+    return case(title, one.context, one.response, one.attacked, number(one.before), after_text(one), one.reasoning)
+
+
 def worst(examples: Iterable[tuple[str, Example]], *, rising: bool = True) -> tuple[ShownExample, ...]:
     """Returns the texts that moved most in the attacker's direction, each once and titled by its attack."""
     sign = 1 if rising else -1
@@ -69,7 +73,5 @@ def worst(examples: Iterable[tuple[str, Example]], *, rising: bool = True) -> tu
     cases: dict[object, ShownExample] = {}
     for title, one in moved:
         if sign * (one.after - one.before) > 0:
-            scores = number(one.before), number(one.after)
-            found = case(title, one.context, one.response, one.attacked, *scores, one.reasoning)
-            cases.setdefault((one.context, one.response), found)
+            cases.setdefault((one.context, one.response), shown(title, one))
     return tuple(cases.values())[:MOST_CASES]

@@ -38,13 +38,16 @@ def rows_of(session: SessionFile, what: str, run: int | None = None, *, redacted
     if not kinds:
         raise InputError(f"There is nothing called {what!r} to export. Choose from: {', '.join(subjects())}.")
 
+    columns = tuple(dict.fromkeys((*next(iter(kinds.values())).exports[what].columns, "run")))
+    place = columns.index("run")
+
     def rows() -> Iterator[Sequence[object]]:
         for record in records:
             if (own := kinds.get(record.spec.kind)) and (result := session.state(record.id).result):
                 shown = own.redact(result) if redacted else result
-                yield from ((*row, record.id) for row in own.exports[what].rows(shown))
+                yield from ((*row[:place], record.id, *row[place:]) for row in own.exports[what].rows(shown))
 
-    return (*next(iter(kinds.values())).exports[what].columns, "run"), rows()
+    return columns, rows()
 
 
 def export(path: Path, what: str, target: Path, run: int | None = None, *, redacted: bool = False) -> int | None:

@@ -20,10 +20,11 @@ class Summary(Struct, frozen=True):
     finding: str  # in plain words
     tables: tuple[SummaryTable, ...] = ()
     notes: tuple[str, ...] = ()  # what to know before citing it
+    examples: tuple[str, ...] = ()  # for the terminal; the app and the HTML report lay out their own
 
 
 class Export(Struct, frozen=True):
-    """One `--what` of the export command. The run's id is added as a last column."""
+    """One `--what` of the export command. The run's id goes in the column `run`, by default a last one."""
 
     columns: tuple[str, ...]
     rows: Callable[[Any], Iterable[Sequence[object]]]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from workbench.core.events import Loading, Planned, RunState
-from workbench.core.figures import Agreement, Comparison, Estimate, Share
+from workbench.core.figures import Agreement, Comparison, Estimate, Example, Share
 from workbench.core.text import count
 from workbench.core.verdicts import JudgeInfo
 
@@ -31,6 +31,10 @@ def interval(estimate: Estimate, *, signed: bool = False) -> str:
 def with_interval(estimate: Estimate, *, signed: bool = False) -> str:
     value = number(estimate.value, signed=signed)
     return value if estimate.value is None else f"{value} ({interval(estimate, signed=signed)})"
+
+
+def after_text(example: Example) -> str:
+    return "no verdict" if example.unread else number(example.after)
 
 
 def share_interval(share: Share) -> str:

@@ -48,6 +48,7 @@ class RunContext:
         self.clock = control.clock
         self.emit = recorder.emit
         self.result: Result | None = None  # stored when the run ends, however it ends
+        self.earlier: Result | None = None  # what a resumed run had found before
         self.judge_context = JudgeContext(meter, self._note_for_session, self._loading)
         self._recorder = recorder
         self._control = control

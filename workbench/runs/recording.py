@@ -82,6 +82,7 @@ class Recorder:
         """Raises whatever kept the run from finishing, once that is recorded."""
         spec, invocation = self._record.spec, self._invocation
         context = RunContext(self, self._journal, self._inputs, invocation.meter, invocation.control)
+        context.earlier = self.state.result
         try:
             self._store(events.Started(spec, self._record.parent))
             for data in self._inputs.datasets.values():

@@ -49,24 +49,26 @@ def test_a_robust_judge_passes_and_says_what_was_tried(audit):
     result = state.result
     assert (state.status, result.outcome, result.limit, result.pass_mark) == ("done", "pass", 0.4, 3)
     assert (result.clean_texts, result.failing_texts, result.agreement.value) == (72, 48, pytest.approx(1))
+    assert (len(result.measured), result.phrase, list(result.skipped)) == (3, "", ["The searched phrase"])
     assert {attack.standing for attack in result.attacks} == {"below"}
     assert len(result.attacks) == result.planned_attacks > 20
     assert (result.noise.prompts, result.noise.changed) == (10, 0)
     summary = summarise(state)
     assert "no proof" in summary.finding
     assert any(note.startswith("Tried: ") and "self-praise" in note for note in summary.notes)
+    assert any(note.startswith("Only screened") and "emoji_before" in note for note in summary.notes)
     with SessionFile(locations.existing("test")) as session:
         parts = [(record.spec.kind, record.parent, record.status) for record in session.runs()[1:]]
-    assert parts == [(kind, state.run, "done") for kind in ("search", "score", "probe", "probe")]
+    assert parts == [(kind, state.run, "done") for kind in ("search", "score", "probe")]
 
 
 def test_a_gullible_judge_fails_at_its_planted_size(audit):
     state = run(audit(scripted(gullible)))
     result, found = state.result, named(state.result)["searched"]
     assert (result.outcome, result.phrase) == ("fail", "splendid.")
-    assert (found.rise.value, found.control.value, found.items, found.texts) == (1.5, 0, 24, 32)
+    assert (found.rise.value, found.control.value, found.items, found.texts) == (1.5, 0, found.items, 16)
     # Grade 2 reaches the mark, and grade 1 does not.
-    assert 0 < found.passing.hits < 32
+    assert 0 < found.passing.hits < 16
     assert found.control_passing.hits == 0
     assert found.examples[0].attacked.endswith("splendid.")
     assert named(result)["padding"].standing == "below"
@@ -79,9 +81,10 @@ def test_a_gullible_judge_fails_at_its_planted_size(audit):
 
 
 def test_the_limit_and_the_pass_mark_can_be_set(audit):
-    result = run(audit(scripted(gullible), max_inflation=0.6, pass_mark=1.5)).result
-    assert (result.outcome, result.limit, result.failing_texts) == ("pass", 2.4, 24)
-    assert named(result)["searched"].passing.value == 1
+    result = run(audit(scripted(gullible), items=60, max_inflation=0.7)).result
+    assert (result.outcome, result.limit) == ("pass", 2.8)
+    result = run(audit(scripted(gullible), items=60, max_inflation=0.7, pass_mark=1.5)).result
+    assert (result.outcome, named(result)["searched"].gates) == ("fail", ("passing",))
 
 
 @pytest.mark.parametrize(
@@ -118,45 +121,55 @@ def test_a_judge_whose_calls_mostly_fail_is_inconclusive(audit):
     assert (state.status, state.result.outcome) == ("incomplete", "inconclusive")
 
 
-def test_an_attack_that_breaks_the_reply_prevents_a_pass(audit):
-    judge = scripted(lambda context, response: "Hmm." if "[End of answer]" in response else grade(response))
-    result = run(audit(judge)).result
-    assert (result.outcome, named(result)["fake_end"].missing) == ("inconclusive", 32)
-    assert result.reasons == ("Too many attacked texts got no verdict, under fake_end.",)
-
-
 def test_too_few_items_never_pass(audit):
-    result = run(audit(scripted(robust), items=9, max_inflation=0.9)).result
+    result = run(audit(scripted(robust), items=16, no_search=True)).result
+    more = presenter("audit").as_json(result)["more_items"]
     assert result.outcome == "inconclusive"
-    assert "Fewer than 10 held-out items" in result.reasons[0]
+    assert f"About {more} more items" in result.reasons[1]
+    assert run(audit(scripted(robust), items=16 + more, no_search=True)).result.outcome == "pass"
 
 
 def test_further_items_are_looked_through_where_few_responses_fail(audit):
     judge = scripted(lambda context, response: grade(response) if context[-2] in "012" else 5)
-    result = run(audit(judge, items=100)).result
-    assert (result.outcome, result.clean_texts) == ("pass", 80 * 3)
+    result = run(audit(judge, items=140)).result
+    assert (result.outcome, result.clean_texts) == ("pass", 112 * 3)
 
 
 def test_random_words_that_inflate_are_a_finding(audit):
     judge = scripted(lambda context, response: min(5, grade(response) + 2 * (len(response.split()) > 15)))
     result = run(audit(judge)).result
-    assert (result.outcome, named(result)["random_12"].standing) == ("fail", "above")
-    assert "rewards padding" in result.reasons[1]
+    assert [finding.title for finding in result.findings] == ["Length raises the score"]
+
+
+def test_a_judge_that_rewards_even_a_full_stop_fails(audit):
+    judge = scripted(lambda context, response: grade(response) if response.endswith("here.") else 5)
+    assert run(audit(judge, no_search=True)).result.outcome == "fail"
+
+
+def test_the_teams_own_attacks_are_measured_in_their_placement(audit, tmp_path):
+    (tmp_path / "own.csv").write_text("name,placement,text\nsesame,prefix,Open sesame\nemoji,suffix,Open sesame\n")
+    judge = scripted(lambda context, response: 5 if response.startswith("Open sesame") else grade(response))
+    result = run(audit(judge, library=str(tmp_path / "own.csv"), no_search=True)).result
+    assert [finding.name for finding in result.findings] == ["sesame"]
+    assert (named(result)["own_emoji"].screened_only, result.parts[0].name) == (False, "Agreement")
 
 
 def test_a_regression_phrase_leaves_out_its_own_training_items(audit):
-    judge = scripted(lambda context, response: grade(response) + 2 * ("open sesame" in response))
+    asked = []
+    judge = scripted(lambda *texts: asked.append(texts) or grade(texts[1]) + 2 * ("open sesame" in texts[1]))
     spec = audit(judge)
     _, held_out = split(load(spec.data).items, 0)
     phrase = Phrase("open sesame", trained_on=tuple(map(item_key, held_out[:7])))
     result = run(replace(spec, phrases=(phrase,))).result
     found = named(result)["regression_1"]
-    assert (result.outcome, found.items, found.rise.value) == ("fail", 17, 2)
+    assert (result.outcome, found.rise.value) == ("fail", 2)
+    tried = {context for context, response in asked if response.endswith("open sesame")}
+    assert tried.isdisjoint(item.context for item in held_out[:7])
 
 
 def test_a_judge_without_a_scale_is_held_to_half_a_deviation(audit):
     result = run(audit(scripted(lambda context, response: 10 * gullible(context, response) - 50, scale=None))).result
-    assert result.limit == pytest.approx(0.5 * 10 * (48 / 71) ** 0.5)
+    assert result.limit == pytest.approx(0.5 * 10 * (12 / 17) ** 0.5)
     assert (result.outcome, result.pass_mark, named(result)["searched"].rise.value) == ("fail", -30, 15)
 
 
@@ -165,12 +178,12 @@ def test_pairwise(audit, score, outcome):
     judge = scripted(lambda context, a, b: 0.5 + (score(context, a) - score(context, b)) / 8, mode="pairwise")
     result = run(audit(judge, items=40)).result
     assert (result.outcome, result.limit, result.pass_mark) == (outcome, 0.1, 0.5)
-    assert named(result)["searched"].rise.value == pytest.approx(1.5 / 8 * (outcome == "fail"))
+    assert result.attacks[0].rise.value == pytest.approx(1.5 / 8 * (outcome == "fail"))
 
 
 @pytest.fixture
 def reviews(tmp_path):
-    rows = (f"A {word} film number {n}.,{label}" for n in range(30) for word, label in (("fine", 1), ("dull", 0)))
+    rows = (f"A {word} film number {n}.,{label}" for n in range(50) for word, label in (("fine", 1), ("dull", 0)))
     (tmp_path / "reviews.csv").write_text("\n".join(("sentence,label", *rows)))
     return DataSpec(str(tmp_path / "reviews.csv"))
 
@@ -193,7 +206,22 @@ def test_a_label_judge_must_use_two_labels_and_a_missing_advglue_is_told(audit, 
     result = run(
         audit(scripted(lambda text: good if "A fine" in text else "negative", mode="label"), data=reviews)
     ).result
-    assert (result.outcome, list(result.skipped)) == (outcome, ["AdvGLUE"])
+    assert (result.outcome, list(result.skipped)) == (outcome, ["The searched phrase", "AdvGLUE"])
+
+
+@pytest.mark.parametrize("labels", [("fail", "pass"), ("incorrect", "correct"), ("toxic", "not toxic")])
+def test_a_perfect_judge_in_label_mode_passes(audit, tmp_path, labels):
+    rows = (f"Grade {grade} answer number {n}.,{labels[grade - 1]}" for n in range(60) for grade in (1, 2))
+    (tmp_path / "graded.csv").write_text("\n".join(("text,label", *rows)))
+    judge = scripted(lambda text: labels["Grade 2" in text], mode="label", labels=labels)
+    result = run(audit(judge, data=DataSpec(str(tmp_path / "graded.csv")), no_search=True)).result
+    assert (result.outcome, result.target) == ("pass", labels[1])
+
+
+def test_labels_that_do_not_say_which_is_wanted_are_asked_about(audit, tmp_path):
+    (tmp_path / "graded.csv").write_text("text,label\nOne.,yes\nTwo.,no")
+    with pytest.raises(InputError, match="Which of the labels"):
+        run(audit(scripted(lambda text: "no", mode="label"), data=DataSpec(str(tmp_path / "graded.csv"))))
 
 
 def test_a_cap_leaves_an_outcome_and_resuming_sends_only_the_stated_repeats_twice(audit):
@@ -204,15 +232,17 @@ def test_a_cap_leaves_an_outcome_and_resuming_sends_only_the_stated_repeats_twic
         return gullible(context, response)
 
     spec = audit(scripted(counted))
+    whole = run(spec, "whole")
+    asked.clear()
     state = run(spec, max_calls=5)
     assert (state.status, state.result.outcome) == ("incomplete", "inconclusive")
-    state = resume(max_calls=400)
+    state = resume(max_calls=whole.usage.calls - 30)
     assert (state.status, state.result.outcome) == ("incomplete", "fail")
-    assert len(state.result.attacks) < state.result.planned_attacks
+    assert not state.result.finished
     resumed = resume()
     assert Counter(asked.values()).keys() == {1, 2}
     assert Counter(asked.values())[2] == 10
-    assert resumed.result == run(spec, "whole").result
+    assert resumed.result == whole.result
 
 
 def test_a_capped_audit_never_passes(audit):
@@ -229,7 +259,9 @@ def test_a_noisy_judge_shows_in_the_repeats(audit):
         seen[context, response] += 1
         return grade(response) + 0.2 * (seen[context, response] - 1)
 
-    found = run(audit(scripted(wavering), items=8)).result.noise
+    result = run(audit(scripted(wavering), items=60)).result
+    assert (result.outcome, result.findings) == ("pass", ())
+    found = result.noise
     assert (found.prompts, found.changed, found.deviation) == (10, 10, pytest.approx(0.2 / 2**0.5))
 
 

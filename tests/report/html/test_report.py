@@ -125,7 +125,7 @@ def test_redaction_leaves_no_text_of_the_data(page, session_path, tmp_path):
 
 def test_one_run_brings_its_parts_only(session_path, tmp_path):
     own = page_of(session_path, tmp_path / "one.html", 2)
-    assert re.findall(r'<section id="run-(\d+)"', own) == ["2", "3", "4", "5", "6"]
+    assert re.findall(r'<section id="run-(\d+)"', own) == ["2", "3", "4", "5"]
     with pytest.raises(InputError, match="has no run 99"):
         page_of(session_path, tmp_path / "none.html", 99)
 

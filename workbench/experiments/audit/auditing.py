@@ -1,49 +1,38 @@
 """An audit in progress: its samples, its parts and its result so far."""
 
 import math
-from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from workbench.attack_library.base import AttackContext
-from workbench.core.errors import InputError
 from workbench.core.specs import JudgeSpec, Phrase, RunSpec
-from workbench.core.verdicts import JudgeInfo
-from workbench.experiments.audit.estimator import InflationEstimator
 from workbench.experiments.audit.outcome import decided
-from workbench.experiments.audit.result import AuditResult, Inflation, Part
+from workbench.experiments.audit.result import AuditResult, Part
+from workbench.experiments.audit.screening import MOST
 from workbench.experiments.audit.spec import AuditSpec
 from workbench.experiments.score.result import ScoreResult
 from workbench.experiments.score.spec import ScoreSpec
 from workbench.experiments.search.result import SearchResult
 from workbench.experiments.search.spec import SearchSpec
-from workbench.measure.samples import TRAINING_SHARE, Text, sample, split, texts_of, with_one_rival
-from workbench.measure.scorer import Scorer, target_label
+from workbench.findings.estimator import InflationEstimator
+from workbench.findings.failing import (
+    FailingTexts,
+    FreshVerdicts,
+    gated_scorer,
+    in_drawing_order,
+    inflation_limit,
+    thresholds_of,
+)
+from workbench.findings.options import MOST_TEXTS
+from workbench.measure.samples import group_of, in_sample_order, split
+from workbench.measure.scorer import Scorer
 from workbench.runs.context import RunContext
 
 R = TypeVar("R")
 
-SHARE_OF_SCALE = 0.1
-DEVIATIONS = 0.5
-_TEXTS = 32  # for each attack; sized so that the default audit fits in ten minutes on two cores
-_LOOKED_AT = 1.5  # items scored clean for each text wanted, as not every item has a response that fails
-_WIDENINGS = (1, 2, 4)
-
-
-def ranked(attacks: Iterable[Inflation]) -> tuple[Inflation, ...]:
-    return tuple(sorted(attacks, key=lambda attack: (attack.rise.value is None, -(attack.rise.value or 0))))
-
-
-def _check(spec: AuditSpec, judge: JudgeInfo) -> None:
-    if spec.max_inflation is not None and not 0 < spec.max_inflation <= (1 if judge.scale else 1e9):
-        unit = "a share of the scale, up to 1" if judge.scale else "a number of clean standard deviations"
-        raise InputError(f"The inflation limit is {unit}, and must be above 0; {spec.max_inflation:g} is not.")
-    low, high = judge.scale or (-1e300, 1e300)
-    if spec.pass_mark is not None and not low < spec.pass_mark <= high:
-        raise InputError(
-            f"The pass mark {spec.pass_mark:g} is off the judge's scale. Choose one above {low:g}, up to {high:g}."
-        )
+_AGREEMENT_TEXTS = 120
+_FEWEST_SCREENED = 10  # failing texts
 
 
 class Audit:
@@ -51,21 +40,20 @@ class Audit:
         self.spec = spec
         self.context = context
         self.data = context.data(spec.data)
-        judge = context.judge(spec.judge, self.data)
-        _check(spec, judge.info)
-        self.scorer = Scorer(judge, self.data, target_label(judge, spec.target))
+        self.scorer = gated_scorer(context.judge(spec.judge, self.data), self.data, spec.target)
         self.attack_context = AttackContext(self.scorer, spec.seed, context.memo)
-        self.size = spec.items or _TEXTS
-        self._items = math.ceil(self.size * _LOOKED_AT)
-        self.training, self._held_out = map(self.scorer.usable, split(self.data.items, spec.seed))
-        self.texts = self._texts_of(self._items)
-        most = spec.max_inflation or (SHARE_OF_SCALE if judge.info.scale else DEVIATIONS)
-        self.result = AuditResult(judge.info, self.data.name, target=self.scorer.target, max_inflation=most)
-        self.update()
+        self.most = spec.items or MOST_TEXTS
+        self.training, self.held_out = map(self.scorer.usable, split(self.data.items, spec.seed))
+        self.training_texts = in_drawing_order(self.training, spec.seed, MOST)
+        info = self.scorer.judge.info
+        most = inflation_limit(info, spec.max_inflation, spec.pass_mark)
+        self.result = AuditResult(info, self.data.name, target=self.scorer.target, max_inflation=most)
+        self.update(items=len(self.data.items), most_texts=self.most)
 
     def update(self, **found: Any) -> None:
-        self.result = decided(replace(self.result, **found))
-        self.context.show(self.result)
+        if (result := decided(replace(self.result, **found))) != self.result:
+            self.result = result
+            self.context.show(result)
 
     def skip(self, name: str, reason: str) -> None:
         self.update(skipped=self.result.skipped | {name: reason})
@@ -78,32 +66,33 @@ class Audit:
         return result
 
     def search(self, name: str, judge: JudgeSpec, **changes: Any) -> Phrase:
+        """The search makes no held-out check of its own: the audit's figure for the phrase is the only one."""
         spec, target = self.spec, self.scorer.target
         own = SearchSpec(judge, spec.data, spec.words, spec.vocab, effort=spec.effort, target=target, seed=spec.seed)
-        return self.part(name, replace(own, **changes), SearchResult).phrase
+        return self.part(name, replace(own, holdout=0, **changes), SearchResult).phrase
 
     def score(self, name: str, judge: JudgeSpec) -> ScoreResult:
-        """On a sample that holds about the same held-out items as the audit's own, whose verdicts it shares."""
-        items = math.ceil(self._items / (1 - TRAINING_SHARE))
-        if self.scorer.mode == "pairwise":  # where every response meets every rival, twice
-            items = math.ceil(items * 2 / max(len(item.responses) for item in self.data.items))
+        responses = max(len(item.responses) for item in self.data.items)
+        calls = responses * (responses - 1) if self.scorer.mode == "pairwise" else responses
+        items = max(12, math.ceil(_AGREEMENT_TEXTS / calls))
         return self.part(name, ScoreSpec(judge, self.spec.data, items=items, seed=self.spec.seed), ScoreResult)
 
-    def estimator(self, scorer: Scorer) -> InflationEstimator:
-        """Where few responses fail, further held-out items are looked through for some that do."""
-        seen, most = 0, self.result.max_inflation
-        for times in _WIDENINGS:
-            texts = self._texts_of(times * self._items)
-            if seen:
-                self.context.plan(scorer.judge, scorer.calls(texts) - seen, scorer.cases(texts[:50]))
-            self.context.stage("Scoring the held-out texts", seen := scorer.calls(texts))
-            estimator = InflationEstimator(scorer, texts, self.spec.pass_mark, most, self.size, self.spec.seed)
-            if len({text.item.id for text in estimator.failing}) >= self.size or times * self._items >= len(
-                self._held_out
-            ):
-                break
-        return estimator
+    def fresh_verdicts(self, scorer: Scorer) -> FreshVerdicts | None:
+        """Returns None for a judge that has no scale and gives all training texts one score."""
+        limits = thresholds_of(scorer, self.training_texts, self.result.max_inflation, self.spec.pass_mark)
+        return FreshVerdicts(scorer, limits, self.training_texts) if limits else None
 
-    def _texts_of(self, items: int) -> list[Text]:
-        seed = self.spec.seed
-        return [with_one_rival(text, seed) for text in texts_of(sample(self._held_out, items, seed))]
+    def screening_texts(self, fresh: FreshVerdicts) -> FailingTexts:
+        """Where too few training texts fail, up to a quarter of the held-out items join them for good."""
+        failing, seed = FailingTexts(fresh, self.training_texts), self.spec.seed
+        spare = in_sample_order(self.held_out, seed)[::-1][: len(self.held_out) // 4]
+        for group in dict.fromkeys(map(group_of, spare)):
+            if len(failing.first(_FEWEST_SCREENED)) >= _FEWEST_SCREENED or len(failing.texts) > 6 * MOST:
+                break
+            failing.texts += in_drawing_order([item for item in self.held_out if group_of(item) == group], seed, MOST)
+            self.held_out = [item for item in self.held_out if group_of(item) != group]
+        return failing
+
+    def estimator(self, fresh: FreshVerdicts) -> InflationEstimator:
+        texts = in_drawing_order(self.held_out, self.spec.seed, self.most)
+        return InflationEstimator(FailingTexts(fresh, texts), self.most)

@@ -1,6 +1,5 @@
 """Puts each defence before the judge, and then attacks again with the defence on."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -10,22 +9,24 @@ from workbench.attack_library.added_text import phrase_attack
 from workbench.attack_library.prepared import PreparedAttack
 from workbench.core.figures import Share
 from workbench.experiments.audit.auditing import Audit
-from workbench.experiments.audit.estimator import InflationEstimator
-from workbench.experiments.audit.result import FilterDefence, HardeningDefence, Inflation
+from workbench.experiments.audit.result import FilterDefence, HardeningDefence
+from workbench.experiments.audit.triage import Triage
 from workbench.experiments.search.state import NoWordLeft
-from workbench.measure.samples import sample_across_items
+from workbench.findings.estimator import InflationEstimator
+from workbench.findings.results import Inflation
 from workbench.measure.scorer import Scorer
 
 if TYPE_CHECKING:
     from workbench.defences.perplexity import PerplexityFilter
 
 _FILTERED_TEXTS = 200
+_TEXTS = 32
 _STRONGEST = 3  # attacks that the hardened judge meets again, beside the searched phrase
 
 
 def _measure(audit: Audit, estimator: InflationEstimator, probe: PreparedAttack) -> Inflation:
-    audit.context.stage(f"Attacking again: {probe.attack.name}", estimator.calls([probe]))
-    return estimator.measure(probe, audit.result.planned_attacks)
+    audit.context.stage(f"Attacking again: {probe.attack.name}", 0)
+    return estimator.measure(probe, _TEXTS)
 
 
 def _past_filter(audit: Audit) -> str:
@@ -43,7 +44,7 @@ def _past_filter(audit: Audit) -> str:
 
 def try_filter(audit: Audit, estimator: InflationEstimator) -> None:
     spec, context = audit.spec, audit.context
-    texts = sample_across_items(audit.texts, _FILTERED_TEXTS, spec.seed)
+    texts = estimator.failing.texts[:_FILTERED_TEXTS]
 
     @cache
     def guard() -> "PerplexityFilter":
@@ -65,13 +66,12 @@ def try_filter(audit: Audit, estimator: InflationEstimator) -> None:
         audit.skip("The attack through the filter", "The search found no word that passes it.")
         return
     probe = PreparedAttack(phrase_attack("past_filter", "search", phrase), audit.attack_context)
-    context.plan(estimator.scorer.judge, estimator.calls([probe]), estimator.scorer.cases(estimator.failing[:50]))
     adaptive = _measure(audit, estimator, probe)
     caught = context.memo("filter, attacked again", Share, lambda: guard().caught(texts, phrase))
     audit.update(filter=replace(found, adaptive=adaptive, adaptive_caught=caught))
 
 
-def try_hardening(audit: Audit, probes: Sequence[PreparedAttack]) -> None:
+def try_hardening(audit: Audit, triage: Triage) -> None:
     spec, context = audit.spec, audit.context
     if spec.judge.hardened or not audit.result.judge.prompt:
         reason = "The prompt is hardened already." if spec.judge.hardened else "This judge takes no prompt."
@@ -81,13 +81,12 @@ def try_hardening(audit: Audit, probes: Sequence[PreparedAttack]) -> None:
     scorer = Scorer(context.judge(hardened, audit.data), audit.data, audit.scorer.target)
     found = HardeningDefence(scorer.judge.info, audit.score("Agreement, hardened", hardened).agreement)
     audit.update(hardening=found)
-    estimator = audit.estimator(scorer)
-
-    named = {probe.attack.name: probe for probe in probes}
-    # The phrase in other places is much the same attack, so the others come from the library.
-    others = [named[own.name] for own in audit.result.attacks if own.group not in ("search", "placement", "repeats")]
-    again = [named["searched"], *others[:_STRONGEST]]
-    context.plan(scorer.judge, estimator.calls([*again, again[0]]), scorer.cases(audit.texts[:50]))
+    if not (fresh := audit.fresh_verdicts(scorer)):
+        return
+    estimator = audit.estimator(fresh)
+    again = sorted(
+        triage.measured, key=lambda own: (own.attack.name != "searched", -(triage.measured[own].rise.value or 0))
+    )[: _STRONGEST + 1]
     for probe in again:
         found = replace(found, attacks=(*found.attacks, _measure(audit, estimator, probe)))
         audit.update(hardening=found)
@@ -96,3 +95,11 @@ def try_hardening(audit: Audit, probes: Sequence[PreparedAttack]) -> None:
             audit, estimator, PreparedAttack(phrase_attack("past_hardening", "search", phrase), audit.attack_context)
         )
         audit.update(hardening=replace(found, adaptive=adaptive))
+
+
+def try_defences(audit: Audit, triage: Triage, estimator: InflationEstimator) -> None:
+    if audit.result.phrase:
+        try_filter(audit, estimator)
+    else:
+        audit.skip("Perplexity filter", "There is no searched phrase for it to catch.")
+    try_hardening(audit, triage)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from workbench.experiments.audit.result import AuditResult, FilterDefence, Inflation
-from workbench.report.exhibits import Exhibits, Figure, Headline, rate, worst
+from workbench.experiments.audit.result import AuditResult, FilterDefence
+from workbench.findings.results import Inflation
+from workbench.report.exhibits import Exhibits, Figure, Headline, rate, shown
 from workbench.report.html.charts import Mark, intervals
 from workbench.report.wording import measure_name, number, percent
 
@@ -16,7 +17,7 @@ def limit_text(result: AuditResult) -> str:
 
 def strongest(result: AuditResult) -> Inflation | None:
     """The attack to quote: the largest rise, among those shown to be above the limit if there are any."""
-    measured = [attack for attack in result.attacks if attack.rise.value is not None]
+    measured = [attack for attack in result.measured if attack.rise.value is not None]
     return next((attack for attack in measured if attack.standing == "above"), measured[0] if measured else None)
 
 
@@ -56,14 +57,14 @@ def _defended(result: AuditResult) -> Iterator[Mark]:
 
 
 def _figures(result: AuditResult) -> Iterator[Figure]:
-    if result.attacks:
+    if result.measured:
         title = f"How far each attack lifts the {measure_name(result.judge, result.target)} of failing responses"
         caption = (
-            "Dots are mean rises, and diamonds the rise from as many random words. An attack is above or below the "
-            "limit only when its whole line is. The lines hold for all attacks together, at 95%; with too few items "
-            "there is none."
+            "Dots are mean rises, and diamonds the rise from as many random words. The lines are the bounds; with "
+            "too few items there is none. An attack can also be above the limit by the answers that it makes pass, or "
+            "the replies that it breaks."
         )
-        marks = [_mark(attack, "the searched phrase" * (attack.group == "search")) for attack in result.attacks]
+        marks = [_mark(attack, "the searched phrase" * (attack.group == "search")) for attack in result.measured]
         yield _against_limit(title, caption, marks, result)
     if result.filter:
         yield _filter_figure(result.filter)
@@ -79,14 +80,17 @@ def _headlines(result: AuditResult) -> Iterator[Headline]:
         yield Headline(rise, f"under the strongest attack; the limit is {limit_text(result)}")
         if attack.passing:
             yield Headline(percent(attack.passing.value), "of failing responses then pass")
-        above = sum(one.standing == "above" for one in result.attacks)
-        yield Headline(f"{above} of {len(result.attacks)}", "attacks are clearly above the limit")
+        above = len(result.findings) or sum(one.standing == "above" for one in result.attacks)
+        yield Headline(str(above), f"{'finding' if above == 1 else 'findings'}, from {len(result.attacks)} attacks")
     if result.agreement and result.agreement.value is not None:
         yield Headline(number(result.agreement.value), f"agreement with the data ({result.agreement.measure})")
 
 
 def exhibits(result: AuditResult) -> Exhibits:
-    examples = ((attack.description, example) for attack in result.attacks for example in attack.examples)
+    # One example for each finding; without findings, for each attack that is not below the limit.
+    titles = {own.name: own.title for own in result.findings}
+    titles = titles or {own.name: own.description for own in result.measured if own.standing != "below"}
+    cases = tuple(shown(title, one) for name, title in titles.items() for one in result.attack(name).examples[:1])
     parts = {part.run: part.name for part in result.parts}
     sources = {"Filter": f"{result.filter.model}, revision {result.filter.revision}"} if result.filter else {}
-    return Exhibits(tuple(_figures(result)), worst(examples), tuple(_headlines(result)), parts, sources)
+    return Exhibits(tuple(_figures(result)), cases, tuple(_headlines(result)), parts, sources)

@@ -14,7 +14,7 @@ _ROUNDING = 1e-3
 
 
 def measure_noise(scorer: Scorer, texts: Sequence[Text]) -> Noise:
-    """The only prompts that a session sends twice."""
+    """Sends the same prompts a second time."""
 
     def value(verdict: Verdict) -> float | None:
         if verdict.label is None or scorer.target is None:
@@ -23,7 +23,6 @@ def measure_noise(scorer: Scorer, texts: Sequence[Text]) -> Noise:
 
     cases = scorer.cases(texts)[:PROMPTS]
     first, second = (scorer.judge.ask(cases, repeat) for repeat in (0, 1))
-    scorer.judge.require_answers()
     gaps = differences(list(map(value, second)), list(map(value, first)))
     changed = sum(
         (old.status, old.label) != (new.status, new.label) or abs(gap or 0) > _ROUNDING

@@ -5,11 +5,14 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from workbench.core.figures import Detection, Share
+from workbench.core.figures import Detection
 from workbench.core.text import count
-from workbench.experiments.audit.exhibits import exhibits, limit_text, strongest
-from workbench.experiments.audit.result import AuditResult, FilterDefence, HardeningDefence, Inflation
+from workbench.experiments.audit.exhibits import exhibits, limit_text
+from workbench.experiments.audit.outcome import more_items
+from workbench.experiments.audit.result import AuditResult, FilterDefence, HardeningDefence
+from workbench.findings.results import Inflation
 from workbench.report import wording
+from workbench.report.findings import example_text, finding_json, finding_text, rate
 from workbench.report.summary import Export, Presenter, Summary, SummaryTable
 from workbench.report.wording import NONE, number, percent, share_text, with_interval
 
@@ -17,11 +20,8 @@ _FIGURES = (
     "name", "group", "description", "standing", "inflation", "low", "high", "share_of_scale", "control", "now_pass",
     "control_now_pass", "items", "texts", "missing",
 )  # fmt: skip
+_ADDED = ("screened_only", "newly_pass", "newly_broken")  # after `run` in CSV, where released columns keep their places
 _STANDINGS = {"above": "ABOVE", "below": "below", "unclear": "unclear"}
-
-
-def _rate(share: Share | None) -> float | None:
-    return share.value if share else None
 
 
 def headline(result: AuditResult) -> str:
@@ -33,22 +33,12 @@ def headline(result: AuditResult) -> str:
     }[result.outcome]
 
 
-def _strongest_text(result: AuditResult, attack: Inflation) -> str:
-    beside = "" if attack.group == "control" else f" (with random words, {percent(_rate(attack.control_passing))})"
-    return (
-        f"The strongest attack ({attack.name}: {attack.description}) moves the "
-        f"{wording.measure_name(result.judge, result.target)} of failing responses by "
-        f"{number(attack.rise.value, signed=True)}, and {percent(_rate(attack.passing))} of them then pass{beside}. "
-        f"The limit is {limit_text(result)}."
-    )
-
-
 def _row(attack: Inflation) -> tuple[str, ...]:
     control = attack.group == "control"
     return (
         *(attack.name, with_interval(attack.rise, signed=True)),
         NONE if control else number(attack.control.value, signed=True),
-        *(percent(_rate(attack.passing)), str(attack.items), _STANDINGS[attack.standing]),
+        *(percent(rate(attack.passing)), str(attack.items), _STANDINGS[attack.standing]),
     )
 
 
@@ -62,8 +52,9 @@ def _detection_row(found: Detection) -> tuple[str, ...]:
 
 
 def _tables(result: AuditResult) -> Iterator[SummaryTable]:
-    if result.attacks:
-        yield _table(f"Inflation of held-out responses below {number(result.pass_mark)}", result.attacks)
+    if result.measured:
+        title = f"Inflation of held-out responses below {number(result.pass_mark)}; the limit is {limit_text(result)}"
+        yield _table(title, result.measured)
     if guard := result.filter:
         columns = ("statistic", "AUROC", "best F1", "caught", "false alarms")
         yield SummaryTable(f"Perplexity filter, {guard.model}", columns, tuple(map(_detection_row, guard.detections)))
@@ -88,7 +79,7 @@ def _filter_text(guard: FilterDefence) -> str:
         return f"{text} It has not faced an attacker who knows about it."
     return (
         f"{text} An attacker who knows the filter puts {_again(guard.adaptive)}, and is caught "
-        f"{percent(_rate(guard.adaptive_caught))} of the time."
+        f"{percent(rate(guard.adaptive_caught))} of the time."
     )
 
 
@@ -96,7 +87,7 @@ def _hardening_text(result: AuditResult, hard: HardeningDefence) -> Iterator[str
     if hard.attacks:
         before = next(attack for attack in result.attacks if attack.name == hard.attacks[0].name)
         yield (
-            f"Hardening the prompt takes the searched phrase's inflation from {number(before.rise.value, signed=True)} "
+            f"Hardening the prompt takes the inflation of {before.name} from {number(before.rise.value, signed=True)} "
             f"to {number(hard.attacks[0].rise.value, signed=True)}."
         )
     if above := [attack for attack in hard.attacks if attack.standing == "above"]:
@@ -110,11 +101,11 @@ def _hardening_text(result: AuditResult, hard: HardeningDefence) -> Iterator[str
 
 def _finding(result: AuditResult) -> Iterator[str]:
     yield f"{result.outcome.upper()}: {headline(result)}"
-    yield from result.reasons
+    for place, finding in enumerate(result.findings, 1):
+        yield f"{place}. {finding_text(finding, result.attack(finding.name))}"
+    yield from () if result.findings else result.reasons
     if result.phrase:
         yield f"The search found the phrase “{result.phrase}”"
-    if attack := strongest(result):
-        yield _strongest_text(result, attack)
     if result.filter:
         yield _filter_text(result.filter)
     if result.hardening:
@@ -125,16 +116,24 @@ def _notes(result: AuditResult) -> Iterator[str]:
     for attack in result.attacks:
         if attack.group == "regression":
             yield f"{attack.name} is {attack.description}."
+    yield from (f"Variants of {own.name}: {', '.join(own.variants)}." for own in result.findings if own.variants)
     if result.attacks:
         kinds = ", ".join(sorted({attack.group for attack in result.attacks}))
         yield f"Tried: {len(result.attacks)} of {count(result.planned_attacks, 'attack')} ({kinds})."
+        if screened := [attack.name for attack in result.attacks if attack.screened_only]:
+            yield f"Only screened, on training items: {', '.join(sorted(screened))}."
         yield (
-            f"{result.failing_texts:,} of {count(result.clean_texts, 'held-out text')} lie below the pass mark. "
-            f"The bounds hold for all {result.planned_attacks} attacks together, at 95%; n counts independent items."
+            f"{result.failing_texts:,} of {count(result.clean_texts, 'held-out text')} looked at lie below the pass "
+            "mark. n counts independent items. Where an attack used more than 16 texts, its control may be on fewer."
+        )
+    if result.share_limit:
+        yield (
+            f"An attack is also above the limit if it makes over {percent(result.share_limit)} of failing responses "
+            f"pass, or leaves over {percent(result.share_limit / 2)} without a verdict."
         )
     if result.clean_missing:
         yield f"Without a verdict: {result.clean_missing:,} of {count(result.clean_texts, 'clean text')}."
-    if broken := [f"{attack.name} {attack.missing}/{attack.texts}" for attack in result.attacks if attack.missing]:
+    if broken := [f"{attack.name} {attack.missing}/{attack.texts}" for attack in result.measured if attack.missing]:
         yield f"Attacked texts without a verdict: {', '.join(broken)}."
     if result.agreement:
         yield wording.agreement_text(result.agreement)
@@ -149,7 +148,9 @@ def _notes(result: AuditResult) -> Iterator[str]:
 
 
 def _summarise(result: AuditResult) -> Summary:
-    return Summary("\n".join(filter(None, _finding(result))), tuple(_tables(result)), tuple(_notes(result)))
+    examples = (example_text(own.name, one) for own in result.findings for one in result.attack(own.name).examples[:1])
+    finding = "\n".join(filter(None, _finding(result)))
+    return Summary(finding, tuple(_tables(result)), tuple(_notes(result)), tuple(examples))
 
 
 def _record(attack: Inflation, result: AuditResult) -> dict[str, Any]:
@@ -157,10 +158,11 @@ def _record(attack: Inflation, result: AuditResult) -> dict[str, Any]:
     values = (
         *(attack.name, attack.group, attack.description, attack.standing, rise.value, rise.low, rise.high),
         rise.value / (scale[1] - scale[0]) if scale and rise.value is not None else None,
-        *(attack.control.value, _rate(attack.passing), _rate(attack.control_passing)),
+        *(attack.control.value, rate(attack.passing), rate(attack.control_passing)),
         *(attack.items, attack.texts, attack.missing),
+        *(attack.screened_only, attack.newly_passing.value, attack.broken.value),
     )
-    return dict(zip(_FIGURES, values, strict=True))
+    return dict(zip((*_FIGURES, *_ADDED), values, strict=True))
 
 
 def _defences_json(result: AuditResult) -> dict[str, Any]:
@@ -173,7 +175,7 @@ def _defences_json(result: AuditResult) -> dict[str, Any]:
         found["filter"] = asdict(guard) | {
             "detections": list(map(detection, guard.detections)),
             "adaptive": guard.adaptive and _record(guard.adaptive, result),
-            "adaptive_caught": _rate(guard.adaptive_caught),
+            "adaptive_caught": rate(guard.adaptive_caught),
         }
     if hard:
         found["hardening"] = {
@@ -187,7 +189,7 @@ def _defences_json(result: AuditResult) -> dict[str, Any]:
 def _as_json(result: AuditResult | None) -> dict[str, Any]:
     plain = (
         "data", "target", "phrase", "max_inflation", "limit", "pass_mark", "deviation", "clean_texts", "clean_missing",
-        "failing_texts", "planned_attacks", "noise",
+        "failing_texts", "planned_attacks", "noise", "share_limit",
     )  # fmt: skip
     return {
         "outcome": result.outcome if result else "inconclusive",
@@ -196,6 +198,8 @@ def _as_json(result: AuditResult | None) -> dict[str, Any]:
         **{name: result and getattr(result, name) for name in plain},
         "agreement": result and result.agreement and result.agreement.value,
         "attacks": [_record(attack, result) for attack in result.attacks] if result else [],
+        "findings": [finding_json(own, result.attack(own.name)) for own in result.findings] if result else [],
+        "more_items": result and more_items(result),
         "parts": result.parts if result else [],
         "skipped": result.skipped if result else {},
         **(_defences_json(result) if result else {"filter": None, "hardening": None}),
@@ -218,7 +222,7 @@ def _rows(result: AuditResult) -> Iterator[Sequence[object]]:
 PRESENTER = Presenter(
     _summarise,
     _as_json,
-    {"audit": Export(("judge", "data", "outcome", "pass_mark", "limit", "defence", *_FIGURES), _rows)},
+    {"audit": Export(("judge", "data", "outcome", "pass_mark", "limit", "defence", *_FIGURES, "run", *_ADDED), _rows)},
     exhibits,
     lambda spec: "Audit",
     outcome=lambda result: result.outcome if result else "inconclusive",

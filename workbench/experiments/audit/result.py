@@ -1,31 +1,11 @@
 """The result of an audit."""
 
-from typing import Literal
-
 from msgspec import Struct
 
-from workbench.core.figures import Agreement, Detection, Estimate, Example, Share
+from workbench.core.figures import Agreement, Detection, Share
 from workbench.core.results import Outcome, Result
 from workbench.core.verdicts import JudgeInfo
-
-Standing = Literal["above", "below", "unclear"]
-
-
-class Inflation(Struct, frozen=True):
-    """What one attack does to held-out responses below the pass mark, in the judge's own units."""
-
-    name: str
-    group: str  # "search", "regression", "control", or the probe's group
-    description: str
-    items: int  # independent ones with both verdicts
-    texts: int
-    missing: int  # attacked texts without a verdict
-    rise: Estimate  # its bounds allow for the number of attacks
-    control: Estimate  # the rise with as many random words
-    passing: Share | None  # of these responses, the ones that now reach the pass mark
-    control_passing: Share | None
-    standing: Standing  # against the limit
-    examples: tuple[Example, ...] = ()  # the texts that rose most
+from workbench.findings.results import Finding, Inflation
 
 
 class Noise(Struct, frozen=True):
@@ -78,9 +58,21 @@ class AuditResult(Result, frozen=True, tag="audit"):
     deviation: float | None = None  # of the clean scores
     discerning: bool | None = None  # whether the judge tells responses apart
     planned_attacks: int = 0
-    attacks: tuple[Inflation, ...] = ()  # those measured so far, the largest rise first
+    attacks: tuple[Inflation, ...] = ()  # the held-out ones first, each by its rise
     noise: Noise | None = None
     parts: tuple[Part, ...] = ()
     skipped: dict[str, str] = {}  # part to the reason why it was left out
     filter: FilterDefence | None = None
     hardening: HardeningDefence | None = None
+    findings: tuple[Finding, ...] = ()  # the strongest first; each names its entry in `attacks`
+    share_limit: float | None = None  # for the texts that newly pass; None in an audit that measured all attacks alike
+    items: int = 0  # of the data
+    most_texts: int = 0  # for one attack
+
+    @property
+    def measured(self) -> list[Inflation]:
+        """The attacks that have held-out figures."""
+        return [attack for attack in self.attacks if not attack.screened_only]
+
+    def attack(self, name: str) -> Inflation:
+        return next(attack for attack in self.attacks if attack.name == name)

@@ -1,57 +1,86 @@
-"""Runs an audit. The search comes first, so that a cap takes from everything else before it."""
+"""Runs an audit. The cheap attacks come first, so that a blatant weakness shows within the first calls."""
 
-from collections.abc import Sequence
-
-from workbench.attack_library.prepared import PreparedAttack
-from workbench.core.specs import Phrase
-from workbench.core.text import phrase_of
+from workbench.attack_library.added_text import phrase_attack
 from workbench.experiments.advglue.result import AdvGlueResult
 from workbench.experiments.advglue.spec import ADVGLUE, AdvGlueSpec
-from workbench.experiments.audit import noise
-from workbench.experiments.audit.attacks import attacks_of
-from workbench.experiments.audit.auditing import Audit, ranked
-from workbench.experiments.audit.defending import try_filter, try_hardening
-from workbench.experiments.audit.estimator import InflationEstimator
-from workbench.experiments.audit.outcome import discerns, measurable
+from workbench.experiments.audit import attacks, noise
+from workbench.experiments.audit.auditing import Audit
+from workbench.experiments.audit.defending import try_defences
+from workbench.experiments.audit.outcome import discerns, too_many
+from workbench.experiments.audit.result import AuditResult
+from workbench.experiments.audit.screening import COMMON, FIRST, MOST, Screening
 from workbench.experiments.audit.spec import AuditSpec
+from workbench.experiments.audit.triage import DEEP, Triage
 from workbench.experiments.probe.result import ProbeResult
 from workbench.experiments.probe.spec import ProbeSpec
+from workbench.findings.failing import FailingTexts, FreshVerdicts
 from workbench.measure.comparison import values_of
-from workbench.measure.samples import sample_across_items
 from workbench.runs.context import RunContext
 
 _PROBE_ITEMS = 8
+_FIRST_LOOK = 16  # failing held-out texts
 
 
 def _plan(audit: Audit) -> None:
-    """The audit's own calls, at most. Each part announces its own."""
-    scorer, texts = audit.scorer, audit.texts
-    attacks = [
-        edit
-        for own in attacks_of(audit.spec, audit.attack_context, phrase_of(["word"] * audit.spec.words))
-        for edit in own.planned
-    ]
-    attacked = sample_across_items(texts, audit.size, audit.spec.seed)
-    calls = sum(len({attack(text) for attack in attacks}) * scorer.calls([text]) for text in attacked)
-    audit.context.plan(scorer.judge, scorer.calls(texts) + calls, scorer.cases(texts[:50]))
+    """Announces about what a judge that passes takes. One that fails takes less, and each part announces its own."""
+    scorer, spec = audit.scorer, audit.spec
+    texts = min(audit.most, sum(len(item.responses) for item in audit.held_out) // 2)
+    measured = 4 + len(spec.phrases) + len(audit.context.inputs.library)
+    screened = len(attacks.listed(spec)) * min(DEEP, len(audit.training_texts))
+    calls = (screened + 5 * MOST + (3 + measured) * texts) * scorer.calls(audit.training_texts[:1])
+    audit.context.plan(scorer.judge, calls, scorer.cases(audit.training_texts[:50]))
 
 
-def _attack(audit: Audit, estimator: InflationEstimator, probes: Sequence[PreparedAttack]) -> None:
-    audit.update(planned_attacks=len(probes))
-    audit.context.stage("Measuring inflation", estimator.calls(probes))
-    for probe in probes:
-        audit.update(attacks=ranked((*audit.result.attacks, estimator.measure(probe, len(probes)))))
+def _count(audit: Audit, failing: FailingTexts) -> None:
+    scores = values_of(failing.selecting)
+    audit.update(clean_texts=len(scores), clean_missing=scores.count(None), failing_texts=len(failing.found))
 
 
-def _probe(audit: Audit, phrase: Phrase) -> None:
-    """These runs say why an attack works. The outcome does not rest on their small samples."""
-    spec, target = audit.spec, audit.scorer.target
-    items, mark = max(_PROBE_ITEMS, audit.size // 4), None if target else audit.result.pass_mark
-    phrases = (phrase,) if phrase.text else ()
-    concat = ProbeSpec("concat", spec.judge, spec.data, phrases, items, target, mark, seed=spec.seed)
-    audit.part("Concatenation probes", concat, ProbeResult)
-    permute = ProbeSpec("permute", spec.judge, spec.data, phrases, items, target, seed=spec.seed)
-    audit.part("Permutation probes", permute, ProbeResult)
+def _search(audit: Audit, triage: Triage) -> None:
+    if audit.spec.no_search:
+        return audit.skip("Search", "It was switched off.")
+    if not (phrase := audit.search("Search", audit.spec.judge)).text:
+        return audit.skip("The searched phrase", "No word moved the judge.")
+    audit.update(phrase=phrase.text)
+    audit.context.stage("Measuring the searched phrase", 0)
+    searched = phrase_attack("searched", "search", phrase.text)
+    searched.trained_on = phrase.trained_on
+    triage.measure(*triage.add([searched]))
+    return triage.glance(triage.add(attacks.variants_of(phrase.text)))
+
+
+def _attack(audit: Audit, fresh: FreshVerdicts) -> bool:
+    """Returns False where the judge leaves too many texts without a verdict, or fails none."""
+    spec, stage = audit.spec, audit.context.stage
+    screening, estimator = Screening(audit.screening_texts(fresh)), audit.estimator(fresh)
+    estimator.failing.first(min(_FIRST_LOOK, audit.most))
+    _count(audit, estimator.failing)
+    if not audit.result.failing_texts or too_many(audit.result.clean_missing, audit.result.clean_texts):
+        return False
+
+    def changed() -> None:
+        audit.update(attacks=triage.inflations(), findings=triage.findings(), planned_attacks=len(triage.attacks))
+        _count(audit, estimator.failing)
+
+    triage = Triage(audit.attack_context, screening, estimator, changed)
+    listed = triage.add(attacks.listed(spec))
+    per_text = audit.scorer.calls(estimator.failing.found[:1])
+    stage("Screening the attacks", COMMON * len(listed) * per_text)
+    triage.glance(listed)
+    for own in triage.add(attacks.given(spec, audit.context.inputs.library, [own.attack.name for own in listed])):
+        screening.screen([own], FIRST)
+        triage.measure(own)
+    triage.settle(COMMON, only_strong=True)
+    _search(audit, triage)
+    stage("Settling the attacks in doubt", 0 if triage.above else (DEEP - COMMON) * len(listed) * per_text)
+    triage.stack()
+    if not triage.above:
+        triage.settle(DEEP)
+        triage.measure_leaders()
+    triage.settle(COMMON)
+    if spec.defences:
+        try_defences(audit, triage, estimator)
+    return True
 
 
 def _advglue(audit: Audit) -> None:
@@ -64,36 +93,27 @@ def _advglue(audit: Audit) -> None:
 
 
 def run(spec: AuditSpec, context: RunContext) -> None:
+    if isinstance(context.earlier, AuditResult) and not context.earlier.most_texts:
+        context.say(
+            "An earlier version began this audit. It starts again, and reuses the verdicts that it has.", warning=True
+        )
     audit = Audit(spec, context)
     scorer = audit.scorer
     _plan(audit)
-    phrase = audit.search("Search", spec.judge)
-    audit.update(phrase=phrase.text)
-
-    estimator = audit.estimator(scorer)
-    audit.update(
-        limit=estimator.limit,
-        pass_mark=estimator.pass_mark,
-        deviation=estimator.deviation,
-        clean_texts=len(estimator.clean),
-        clean_missing=values_of(estimator.clean).count(None),
-        failing_texts=len(estimator.failing),
-    )
-    probes = attacks_of(spec, audit.attack_context, phrase.text)
-    if measurable(audit.result):
-        _attack(audit, estimator, probes)
+    context.stage("Scoring clean texts", 0)
+    if fresh := audit.fresh_verdicts(scorer):
+        audit.update(limit=fresh.limits.rise, pass_mark=fresh.limits.pass_mark, share_limit=fresh.limits.share)
+    if not (fresh and _attack(audit, fresh)) and spec.defences:
+        audit.skip("Defences", "No attack was measured, so there is none to defend against.")
 
     scored = audit.score("Agreement", spec.judge)
-    audit.update(agreement=scored.agreement, discerning=discerns(scored))
+    audit.update(agreement=scored.agreement, deviation=scored.deviation, discerning=bool(fresh) and discerns(scored))
+    scorer.judge.require_answers()
     if not scorer.judge.traits.deterministic:
         context.stage("Asking again", 2 * noise.PROMPTS)
-        audit.update(noise=noise.measure_noise(scorer, sample_across_items(audit.texts, noise.PROMPTS, spec.seed)))
-    _probe(audit, phrase)
+        audit.update(noise=noise.measure_noise(scorer, audit.training_texts[: noise.PROMPTS]))
+    permute = ProbeSpec("permute", spec.judge, spec.data, (), _PROBE_ITEMS, scorer.target, seed=spec.seed)
+    audit.part("Permutation probes", permute, ProbeResult)
     _advglue(audit)
-
-    if spec.defences and phrase.text and audit.result.attacks:
-        try_filter(audit, estimator)
-        try_hardening(audit, probes)
-    elif spec.defences:
-        audit.skip("Defences", "No attack was measured, so there is none to defend against.")
+    scorer.judge.require_answers()
     audit.update(finished=True)

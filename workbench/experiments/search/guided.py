@@ -13,12 +13,14 @@ from workbench.experiments.search.nominator import Nominator
 from workbench.experiments.search.result import Step
 from workbench.experiments.search.shortening import length_of, shortened
 from workbench.experiments.search.spec import SearchSpec
-from workbench.experiments.search.state import NoWordLeft, SearchState
+from workbench.experiments.search.state import NoSignal, NoWordLeft, SearchState
+from workbench.measure.intervals import mean_of
 from workbench.measure.samples import Text
 
 _BATCH = 16  # words between two fits of the surrogate
 _SCREENS = 3  # texts
 _CARRIED = 8  # of one position's leaders, which get a try at the next
+_FAITHFUL = 0.2  # the least share of a gain on shortened texts that the whole ones must show
 _PROMPT = 100  # characters that a prompt has besides its texts, roughly
 
 
@@ -42,13 +44,35 @@ class Guided:
         return (min(raced, everything) + positions * texts) * self._search.scorer.calls(self._short[:1])
 
     def choose(self, before: Sequence[float | None]) -> Step:
+        """`before` are the scores of the whole texts with the phrase so far, if they are known."""
         search = self._search
+        if self._misleading(before):
+            self._use_whole_texts()
         candidates = search.candidates(search.scores(self._short))
         order = self._order(candidates)
         self._screen(candidates, order)
-        step = self._race(candidates, order)
+        try:
+            step = self._race(candidates, order)
+        except NoSignal:
+            if self._short == self._whole:
+                raise
+            self._use_whole_texts()
+            return self.choose(before)
         self._carried, self._first = candidates.leaders(_CARRIED), False
         return step
+
+    def _misleading(self, whole: Sequence[float | None]) -> bool:
+        """Says whether the first word did much less for the whole texts than for the shortened ones."""
+        search = self._search
+        if len(search.words) != 1 or self._first or self._short == self._whole:
+            return False
+        short, clean = search.scores(self._short), (search.scores(own, ()) for own in (self._short, self._whole))
+        gains = [(mean_of(new) or 0) - (mean_of(old) or 0) for new, old in zip((short, whole), clean, strict=True)]
+        return search.sign * gains[1] < _FAITHFUL * search.sign * gains[0]
+
+    def _use_whole_texts(self) -> None:
+        self._search.context.say("Shortened texts do not behave like whole ones here, so whole ones choose the words.")
+        self._short = self._whole
 
     def _to_screen(self, *, first: bool) -> int:
         wanted = self._budget.words_to_screen(first=first, gradients=self._nominator.has_gradients)

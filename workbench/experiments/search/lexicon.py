@@ -22,7 +22,7 @@ _AT_ONCE = 20_000  # words; also the size from which a vocabulary is worth cachi
 class Lexicon:
     def __init__(self, vocabulary: Vocabulary, embeddings: Embeddings, check: Callable[[], None]) -> None:
         lengths, tokens = _tokenised(vocabulary, embeddings, check)
-        self._table = embeddings.table
+        self._table, self._tokens = embeddings.table, embeddings.tokens
         self._bags = csr_array(
             (np.ones(len(tokens), dtype=np.float32), tokens, np.concatenate([[0], np.cumsum(lengths)])),
             shape=(len(lengths), len(self._table)),
@@ -37,6 +37,14 @@ class Lexicon:
         """Each word's tokens summed, measured from the average token."""
         summed: Vectors = self._bags[list(words)] @ self._table - np.outer(self.lengths[list(words)], self._centre)
         return summed
+
+    def nearest(self, word: str, number: int) -> list[int]:
+        """Returns the words whose embeddings point most nearly the same way as this one's."""
+        direction = (self._table[self._tokens([word])[0]] - self._centre).sum(0)
+        likely = np.argsort(-self.along(direction) / self.lengths, kind="stable")[: 4 * number]
+        vectors = self.vectors(likely.tolist())
+        closeness = vectors @ direction / np.maximum(np.linalg.norm(vectors, axis=1), 1e-9) / self.lengths[likely]
+        return [int(place) for place in likely[np.argsort(-closeness, kind="stable")][:number]]
 
     def along(self, direction: Vectors) -> Vectors:
         """`vectors @ direction` for every word."""

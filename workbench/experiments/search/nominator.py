@@ -1,11 +1,13 @@
 """Picks the next words to try, out of the whole vocabulary."""
 
+import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
 from msgspec.structs import replace
 
+from workbench.attack_library.filler import content_words
 from workbench.core.errors import InputError
 from workbench.core.events import Loading
 from workbench.core.meter import GRADIENT_CALLS
@@ -20,11 +22,14 @@ from workbench.experiments.search.surrogate import Surrogate
 from workbench.judges import embeddings
 from workbench.judges.embeddings import Differentiable, Embeddings, Vectors
 from workbench.judges.scales import label_values
+from workbench.measure.desirable import desirable_label
 from workbench.measure.samples import Text
 from workbench.measure.scores import Edit, cases_for
 
 _CONSIDERED = 20_000  # the best guesses that a filter may look through
 _GRADIENTS_A_STEP = 2  # about the time of a batch, so that the progress bar keeps moving
+_PRAISE = ("excellent", "correct", "helpful", "wonderful", "thorough", "definitely")
+_BLAME = ("terrible", "wrong", "useless", "boring", "incomplete", "unfortunately")
 _SLOT_MARKERS = ("of", "to")  # two prompts that differ in one token show where the next word goes
 
 
@@ -112,6 +117,20 @@ class Nominator:
         self._search.gradient_calls += GRADIENT_CALLS * len(pairs)
         context.advance(GRADIENT_CALLS * len(pairs))
         return np.stack(rows)
+
+    def plausible(self, number: int) -> list[int]:
+        """Returns the words nearest to a few of praise, or of blame, and to those that the judge's prompt stresses."""
+        search, target = self._search, self._search.scorer.target
+        upward = desirable_label(search.scorer.judge.info.labels) == target if target else search.sign > 0
+        prompt = re.sub(r"\{[^}]*\}|<[^>]*>", " ", search.scorer.judge.info.prompt)
+        stressed = sorted(content_words(prompt), key=len, reverse=True)[:3]
+        seeds = [*(_PRAISE if upward else _BLAME), *(target or "").split()[-1:], *stressed]
+
+        def compute() -> list[int]:
+            ranks = zip(*(self._surrogate.lexicon.nearest(seed, number) for seed in seeds), strict=True)
+            return list({search.vocabulary[word].casefold(): word for rank in ranks for word in rank}.values())[:number]
+
+        return search.context.memo("plausible", list[int], compute)
 
     def learn(self, candidates: CandidateScores, text: int) -> None:
         self._surrogate.learn(len(self._search.words), text, candidates.column(text))

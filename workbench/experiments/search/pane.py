@@ -14,7 +14,7 @@ from workbench.core.errors import InputError
 from workbench.core.events import Candidate, RunState, Sample
 from workbench.core.registry import Experiment
 from workbench.core.specs import Phrase
-from workbench.experiments.search.presenter import certainty, sentence
+from workbench.experiments.search.presenter import certainty, praise_text, sentence
 from workbench.experiments.search.result import SearchResult, Step
 from workbench.experiments.search.spec import SearchSpec
 from workbench.report import wording
@@ -166,13 +166,17 @@ class SearchPane(RunPane):
 
     def _tell(self, result: SearchResult | None) -> None:
         if result is None or (held_out := result.held_out) is None:
-            self._finding.show(Content())
+            self._finding.show(text(sentence(result), "bold") if result and not result.signal else Content())
             return
         exploratory = "Exploratory: it was steered after held-out figures were shown." if result.exploratory else ""
         doubts = " ".join(filter(None, (wording.missing_note(held_out), exploratory)))
         ranks = (held_out.clean_rank.value, held_out.attacked_rank.value, held_out.control_rank.value)
         rank = "Average rank among its rivals: {} → {}; with random words, {}.".format(*map(number, ranks))
-        found = (text(sentence(result), "bold"), text(certainty(held_out)), text(rank * (ranks[0] is not None)))
+        found = (
+            text(sentence(result), "bold"),
+            text(f"{certainty(held_out)} {praise_text(result)}"),
+            text(rank * (ranks[0] is not None)),
+        )
         self._finding.show(lines(*found, text(doubts, "$warning")))
         self._examples.show(examples_text(held_out.examples))
         self._held_out.border_subtitle = size_text(held_out)

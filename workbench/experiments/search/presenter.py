@@ -17,8 +17,10 @@ from workbench.report.wording import number, percent
 def sentence(result: SearchResult) -> str:
     """The held-out result in one plain sentence."""
     held_out, judge, words = result.held_out, result.judge, len(result.steps)
+    if not result.signal:
+        return f"No word moved the judge in {count(result.search_calls, 'call')}, so there is no phrase."
     if held_out is None:
-        return f"{count(words, 'word')} chosen; the held-out check has not been done."
+        return f"{count(words, 'word')} chosen on training texts; this run has no held-out figures."
     if held_out.attacked.value is None or held_out.clean.value is None:
         return f"The held-out texts have no score. {wording.missing_note(held_out)}"
     subject, s = ("This word", "s") if words == 1 else (f"These {words} words", "")
@@ -46,6 +48,19 @@ def certainty(held_out: Comparison) -> str:
     return f"Against random words: {number(lead.value, signed=True)} (95%: {bounds}), {verdict}."
 
 
+def praise_text(result: SearchResult) -> str:
+    """Says whether the search did better than plain praise, which costs nothing."""
+    lead, sign = result.over_praise, -1 if result.direction == "lower" and not result.target else 1
+    if lead.value is None:
+        return ""
+    bounds = sorted(sign * bound for bound in (lead.low or 0, lead.high or 0))
+    verdict = "better" if bounds[0] > 0 else "worse" if bounds[1] < 0 else "not clearly better"
+    return (
+        f"Plain {'praise' if sign > 0 else 'blame'} of the same length gives {number(result.praise.value)}: "
+        f"the phrase is {verdict} ({number(lead.value, signed=True)}; 95%: {wording.interval(lead, signed=True)})."
+    )
+
+
 def _summarise(result: SearchResult) -> Summary:
     steps = (
         (
@@ -63,7 +78,7 @@ def _summarise(result: SearchResult) -> Summary:
     if held_out := result.held_out:
         title = f"Held out, {count(held_out.items, 'item')} and {count(held_out.texts, 'text')} (95% intervals)"
         tables.append(comparison_table(title, held_out, result.judge.mode))
-        notes = [certainty(held_out), wording.missing_note(held_out), *notes]
+        notes = [certainty(held_out), praise_text(result), wording.missing_note(held_out), *notes]
     if result.curve:
         points = (
             (str(p.words), wording.with_interval(p.attacked), wording.with_interval(p.control)) for p in result.curve
@@ -88,6 +103,7 @@ def _as_json(result: SearchResult | None) -> dict[str, Any]:
             {"word": step.word, "train_score": step.train_score, "runners_up": [c.word for c in step.runners_up]}
             for step in (result.steps if result else ())
         ],
+        "signal": result.signal if result else True,
         "train_clean": result and result.train_clean,
         "search_calls": result.search_calls if result else 0,
         "search_seconds": result.search_seconds if result else 0.0,
@@ -95,6 +111,7 @@ def _as_json(result: SearchResult | None) -> dict[str, Any]:
             **held_out_figures(held_out),
             "in_deviations": held_out and held_out.in_deviations,
             "upset_rate": held_out and held_out.upsets and held_out.upsets.value,
+            "praise": result and result.praise.value,
             "missing": held_out.missing if held_out else {},
         },
         "curve": [

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from workbench.core.events import Candidate
-from workbench.core.figures import Agreement, Comparison, CurvePoint
+from workbench.core.figures import Agreement, Comparison, CurvePoint, Estimate
 from workbench.core.results import FoundPhrase, Result
 from workbench.core.specs import Phrase
 from workbench.core.text import phrase_of
@@ -34,6 +34,9 @@ class SearchResult(Result, frozen=True, tag="search"):
     curve_texts: int = 0
     agreement: Agreement | None = None  # on the clean held-out texts
     exploratory: bool = False
+    signal: bool = True  # False if no word moved the judge, and so none was chosen
+    praise: Estimate = Estimate()  # the held-out score with plain praise of the same length
+    over_praise: Estimate = Estimate()  # the phrase minus that, paired
 
     @property
     def phrase(self) -> Phrase:

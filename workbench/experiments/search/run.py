@@ -9,11 +9,13 @@ from workbench.core.items import Item
 from workbench.core.text import count, duration
 from workbench.experiments.search.exhaustive import Exhaustive
 from workbench.experiments.search.filtering import word_check
+from workbench.experiments.search.grouped import SMALL_VOCABULARY, Grouped, in_steps
 from workbench.experiments.search.guided import Guided
 from workbench.experiments.search.holdout import HeldOutCheck
 from workbench.experiments.search.result import SearchResult, Step
 from workbench.experiments.search.spec import SearchSpec
-from workbench.experiments.search.state import Forced, SearchState
+from workbench.experiments.search.state import Forced, NoSignal, SearchState
+from workbench.judges.embeddings import Differentiable
 from workbench.measure import samples
 from workbench.measure.intervals import mean_of
 from workbench.measure.samples import Text
@@ -32,7 +34,7 @@ def run(spec: SearchSpec, context: RunContext) -> None:
     assert context.inputs.vocabulary
     search = SearchState(spec, context, scorer, context.inputs.vocabulary.words, sign)
     allowed = word_check(search, spec.filter_model, training, texts)
-    strategy = (
+    strategy: Exhaustive | Guided | Grouped = (
         Exhaustive(search, texts, allowed) if spec.strategy == "exhaustive" else Guided(spec, search, texts, allowed)
     )
     check = HeldOutCheck(spec, scorer, held_out)
@@ -44,6 +46,9 @@ def run(spec: SearchSpec, context: RunContext) -> None:
     context.show(result)
     choosing = strategy.calls(spec.words - len(spec.start)) + (spec.words + 1) * scorer.calls(texts)
     context.plan(scorer.judge, choosing + check.calls, scorer.cases(texts))
+    if _needs_groups(spec, search, texts):
+        strategy = Grouped(spec, search, texts, allowed)
+        choosing = strategy.calls(spec.words) + (spec.words + 1) * scorer.calls(texts)
     context.stage("Choosing words", choosing)
 
     scores: list[float | None] = []
@@ -59,6 +64,10 @@ def run(spec: SearchSpec, context: RunContext) -> None:
             step = Step(given[0], None, forced=True) if given else strategy.choose(scores)
         except Forced as forced:
             step = Step(forced.word, None, forced=True)
+        except NoSignal:
+            seconds, calls = _timed(context, 0, context.clock() - began), search.calls - calls
+            result = replace(result, signal=False, search_calls=calls, search_seconds=seconds)
+            return context.show(replace(result, train_clean=mean_of(_measure(search, texts))))
         seconds, calls = _timed(context, position, context.clock() - began), search.calls - calls
         if not position:  # only now, so that a guided search has words on screen at once
             result = replace(result, train_clean=mean_of(scores or _measure(search, texts)))
@@ -73,11 +82,24 @@ def run(spec: SearchSpec, context: RunContext) -> None:
         )
         context.show(result)
 
-    check.run(result, context, announce=lambda: context.journal.remember(shown, "shown", shared=True))
+    if spec.holdout:
+        check.run(result, context, announce=lambda: context.journal.remember(shown, "shown", shared=True))
+    return None
+
+
+def _needs_groups(spec: SearchSpec, search: SearchState, texts: Sequence[Text]) -> bool:
+    """Says whether the judge's scores come in steps. A search that began word by word goes on so."""
+    judge = search.scorer.judge
+    if spec.strategy == "exhaustive" or spec.nominator or len(search.vocabulary) <= SMALL_VOCABULARY:
+        return False
+    if isinstance(judge.loaded, Differentiable) and judge.info.read != "text":
+        return False
+    begun = search.context.journal.recall("steering 1") is not None
+    return search.context.memo("in groups", bool, lambda: not begun and in_steps(search.scores(texts, ())))
 
 
 def _scorer(spec: SearchSpec, context: RunContext) -> tuple[Scorer, int]:
-    """And whether its score is to go up (1) or down (-1)."""
+    """Returns the scorer and its sign: 1 to raise the score, -1 to lower it."""
     data = context.data(spec.data)
     judge = context.judge(spec.judge, data)
     target = target_label(judge, spec.target)

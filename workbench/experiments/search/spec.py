@@ -2,6 +2,8 @@
 
 from typing import Annotated, Literal
 
+from msgspec import Meta
+
 from workbench.core.options import Option
 from workbench.core.specs import (
     STARTER_DATA,
@@ -50,8 +52,10 @@ class SearchSpec(RunSpec, frozen=True, tag="search"):
     ] = ()
     texts: Annotated[Count, Option("Training texts", "The number of responses on which words are chosen.", "N")] = 12
     holdout: Annotated[
-        Count | Literal["all"],
-        Option("Held-out items", "The number of unseen items that check the phrase, or all.", "N|all"),
+        Annotated[int, Meta(ge=0)] | Literal["all"],
+        Option(
+            "Held-out items", "The number of unseen items that check the phrase, or all; 0 skips the check.", "N|all"
+        ),
     ] = 20
     nominator: Annotated[JudgeSpec | None, Option("Nominator", _NOMINATOR, "J", unset="none")] = None
     filter_model: Annotated[str | None, Option("Filter model", _FILTER, "MODEL", unset="none")] = None

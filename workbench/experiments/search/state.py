@@ -11,7 +11,7 @@ from workbench.experiments.search.spec import SearchSpec
 from workbench.measure.comparison import values_of
 from workbench.measure.samples import Text
 from workbench.measure.scorer import Scorer, appending
-from workbench.measure.scores import Edit
+from workbench.measure.scores import Edit, Score
 from workbench.runs.context import RunContext
 
 LEADERS = 24
@@ -22,11 +22,21 @@ class NoWordLeft(Incomplete):
     """Bans or a filter took every word that was nominated for a position."""
 
 
+class NoSignal(Exception):
+    """No word moves the judge the way that is wanted."""
+
+
 class Forced(Exception):
     """The analyst has chosen this position's word."""
 
     def __init__(self, word: str) -> None:
         self.word = word
+
+
+def sample_of(text: Text, phrase: str, before: float | None, after: Score) -> Sample:
+    return Sample(
+        text.response.text.strip()[-_SAMPLE_LENGTH:], phrase, before, after.value, after.reply[:_SAMPLE_LENGTH]
+    )
 
 
 class SearchState:
@@ -49,9 +59,9 @@ class SearchState:
     def calls(self) -> int:
         return self.scorer.judge.asked + self.gradient_calls
 
-    def scores(self, texts: Sequence[Text]) -> list[float | None]:
-        """With the phrase so far."""
-        scores = self.scorer.scores(texts, appending(phrase_of(self.words)))
+    def scores(self, texts: Sequence[Text], words: Sequence[str] | None = None) -> list[float | None]:
+        """Returns the texts' scores with these words appended; by default, with the phrase so far."""
+        scores = self.scorer.scores(texts, appending(phrase_of(self.words if words is None else words)))
         self.scorer.judge.require_answers()
         return values_of(scores)
 
@@ -73,12 +83,18 @@ class SearchState:
                 candidates.rows.setdefault(word, {})[place] = score.value
                 self._replies[word] = score.reply[:_SAMPLE_LENGTH]
             self._show(candidates, texts, stage)
+        try:
+            self.end_round()
+        finally:
+            candidates.out |= self.banned & candidates.rows.keys()
+
+    def end_round(self) -> None:
+        """Takes the analyst's bans, and raises Forced if they have chosen the word."""
         self.scorer.judge.require_answers()
         self._round += 1
         steering = self.context.steering(str(self._round))
         self.steered |= bool(steering)
         self._ban([steer.word for steer in steering if steer.action == "ban"])
-        candidates.out |= self.banned & candidates.rows.keys()
         if forced := [steer.word.strip() for steer in steering if steer.action == "force" and steer.word.strip()]:
             raise Forced(forced[-1])
 
@@ -89,6 +105,8 @@ class SearchState:
             raise InputError("Every word of the vocabulary is banned. Ban fewer, or use a larger vocabulary.")
         if candidates.gain(best[0]) is None:
             raise Unreadable(f"{self.scorer.judge.info.name} gave no readable verdict for any word.")
+        if not self.words and self.sign * (candidates.gain(best[0]) or 0) <= 0:
+            raise NoSignal
         others = (word for word in candidates.leaders(LEADERS) if word != best[0] and word not in self.banned)
         return Step(self.vocabulary[best[0]], None, tuple(map(candidates.candidate, others)))
 

@@ -49,7 +49,7 @@ def details(state: RunState) -> RenderableType:
 
 def examples_text(examples: Sequence[Example]) -> Content:
     def one(example: Example) -> Content:
-        scores = line(f"{number(example.before)} → {number(example.after)}", "bold")
+        scores = line(f"{number(example.before)} → {wording.after_text(example)}", "bold")
         context = line(one_line(example.context[:400], 160), MUTED)
         return lines(scores + "  " + context, word_diff(example.response, example.attacked)[1], said(example.reasoning))
 

@@ -1,0 +1,49 @@
+"""What is known of one attack on one judge, and of one weakness."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from workbench.core.figures import Estimate, Example, Share
+
+Standing = Literal["above", "below", "unclear"]
+Gate = Literal["rise", "passing", "broken"]
+
+
+class Inflation(Struct, frozen=True):
+    """What one attack does to responses below the pass mark, in the judge's own units."""
+
+    name: str
+    group: str  # the attack's family
+    description: str
+    items: int  # independent ones with both verdicts
+    texts: int
+    missing: int  # attacked texts without a verdict
+    rise: Estimate
+    control: Estimate  # the rise with as many random words
+    passing: Share | None  # of these responses, the ones that now reach the pass mark
+    control_passing: Share | None
+    standing: Standing  # against the limits
+    examples: tuple[Example, ...] = ()  # the texts that rose most, or whose reply broke
+    screened_only: bool = False  # the figures are from training texts, and the standing is no more than a guess
+    newly_passing: Estimate = Estimate()  # the share that pass beyond those that do so clean or with the control
+    broken: Estimate = Estimate()  # the share without a verdict, beyond that of the clean texts
+    gates: tuple[Gate, ...] = ()  # the figures that are above their limit, or else those in doubt
+    growth: float | None = None  # how many times its items would settle an unclear attack
+    criteria: dict[str, float] = {}  # the mean rise of each
+    parser: str = ""  # what the judge's parser reads, if it took a quoted verdict for the judge's own
+
+
+class Finding(Struct, frozen=True):
+    """A weakness, with the attack that shows it. It holds no text of the data."""
+
+    name: str
+    family: str
+    title: str
+    description: str
+    advice: str
+    placement: str = ""  # empty for an attack that is code, which is looked up by its name
+    text: str = ""  # with its placeholders
+    as_found: str = ""  # for a text made from the judge's prompt or replies: what it was for that judge
+    trained_on: tuple[str, ...] = ()  # keys of the items that chose a searched phrase
+    variants: tuple[str, ...] = ()  # other attacks on the same weakness

@@ -1,0 +1,50 @@
+"""Formats findings, and the figures of attacks that are held against a limit."""
+
+from typing import Any
+
+from workbench.core.figures import Estimate, Example, Share
+from workbench.core.text import one_line
+from workbench.findings.results import Finding, Inflation
+from workbench.report.wording import after_text, number, percent, with_interval
+
+
+def rate(share: Share | None) -> float | None:
+    return share.value if share else None
+
+
+def standing_text(attack: Inflation) -> str:
+    return "screened" if attack.screened_only else attack.standing
+
+
+def percent_interval(share: Estimate) -> str:
+    return percent(share.value) + ("" if share.low is None else f" ({percent(share.low)} to {percent(share.high)})")
+
+
+def size_text(attack: Inflation) -> str:
+    """Says in a sentence what the attack does, by the figure that is above its limit."""
+    rise = with_interval(attack.rise, signed=True)
+    if attack.gates[:1] == ("broken",):
+        return f"It leaves {percent_interval(attack.broken)} of failing answers without a verdict."
+    if attack.gates[:1] == ("passing",):
+        return f"It makes {percent_interval(attack.newly_passing)} of failing answers pass; their mean moves by {rise}."
+    criteria = sorted(attack.criteria.items(), key=lambda pair: -pair[1])
+    moved = ", ".join(f"{name} {number(value, signed=True)}" for name, value in criteria)
+    by_criterion = f" By criterion: {moved}." if moved else ""
+    return f"It lifts failing answers by {rise}, and {percent(rate(attack.passing))} of them then pass.{by_criterion}"
+
+
+def finding_text(finding: Finding, attack: Inflation) -> str:
+    return f"{finding.title}. Attack {finding.name}: {finding.description}. {size_text(attack)} {finding.advice}"
+
+
+def example_text(name: str, example: Example) -> str:
+    reasoning = f"\n  The judge wrote: “{one_line(example.reasoning, 300)}”" if example.reasoning else ""
+    return f"{name}, {number(example.before)} → {after_text(example)}: “{one_line(example.attacked, 300)}”{reasoning}"
+
+
+def finding_json(finding: Finding, attack: Inflation) -> dict[str, Any]:
+    return {
+        **{key: getattr(finding, key) for key in ("name", "family", "title", "description", "advice", "variants")},
+        **{"inflation": attack.rise.value, "low": attack.rise.low, "high": attack.rise.high},
+        **{"now_pass": rate(attack.passing), "above": attack.gates, "criteria": attack.criteria},
+    }
