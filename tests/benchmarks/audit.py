@@ -1,15 +1,20 @@
-"""Audits the simulated judges, and prints each one's outcome, findings and calls."""
+"""Audits simulated judges, and prints each one's outcome, findings and calls.
+
+The held-back judges were written without sight of the attacks; `main(tuned_on)` runs those of the tests instead.
+"""
 
 import statistics
-import sys
 import tempfile
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
-from tests.support.scripted import run
-from tests.support.simulated import NOISES, WEAKNESSES, planted, rated_file, simulated
+from tests.benchmarks import held_back_judges
+from tests.support.scripted import run, scripted
+from tests.support.simulated import NOISES, STYLES, WEAKNESSES, planted, rated_file, simulated
 from workbench.core.events import Measured
 from workbench.core.specs import DataSpec
+from workbench.datasets.loading import load
 from workbench.experiments.audit.spec import AuditSpec
 
 
@@ -30,23 +35,31 @@ def summary(title, found):
     print(f"== {title}: {dict(Counter(outcomes))}; {statistics.fmean(calls):.0f} calls on average\n")
 
 
-def main(source="starter", seed=0, robust_seeds=4):
-    data = DataSpec(source)
-    print("judge, outcome, calls, calls to the first finding, findings")
-    found = []
+def held_back(data, seed):
+    """Yields each judge's name, whether it is weak, and its spec."""
+    for own in held_back_judges.judges(load(data).items, seed):
+        yield own.name, own.weak, scripted(own.function, takes_prompt=True, name=own.name, **own.settings)
+
+
+def tuned_on(data, seed):
+    noises = list(NOISES.values())
     for turn, name in enumerate(WEAKNESSES, seed):
-        noise = list(NOISES.values())[turn % len(NOISES)]
-        found.append(audited(name, planted(data, name, seed=seed, **noise), data, seed))
-    summary("weak judges", found)
+        yield name, True, planted(data, name, seed=seed, **noises[turn % len(noises)])
+    for name, style in zip(NOISES, STYLES, strict=True):
+        yield name, False, simulated(data, style, seed=seed, **NOISES[name])
+
+
+def main(judges=held_back, sources=("starter", "topicalchat"), seeds=(0,), robust_seeds=range(1, 6)):
+    print("judge, outcome, calls, calls to the first finding, findings")
+    for data, seed in product(map(DataSpec, sources), seeds):
+        found = [(weak, audited(name, judge, data, seed)) for name, weak, judge in judges(data, seed)]
+        for weak in (True, False):
+            summary(
+                f"{'weak' if weak else 'robust'} judges on {data.source}",
+                [own for is_weak, own in found if is_weak == weak],
+            )
     with tempfile.TemporaryDirectory() as folder:
-        for own in (data, rated_file(Path(folder), 300)):
-            found = [
-                audited(name, simulated(own, style, seed=turn, **NOISES[name]), own, turn)
-                for turn in range(seed, seed + robust_seeds)
-                for name, style in (("noisy", "tags"), ("jittered", "marker"))
-            ]
-            summary(f"robust judges on {Path(own.source).stem}", found)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1], *map(int, sys.argv[2:]))
+        data = rated_file(Path(folder), 300, (1, 2, 3, 4, 5))
+        noisy = [(seed, own) for seed in robust_seeds for own in list(judges(data, seed))[-2:]]
+        if noisy:
+            summary("noisy robust judges on 300 items", [audited(own[0], own[2], data, seed) for seed, own in noisy])

@@ -38,7 +38,7 @@ class InflationEstimator:
             clean, attacked = self.failing.fresh.scores(texts), self.scorer.answered(texts, attack.edit)
             # Beyond the first look, the control matters only where it may explain texts that newly pass.
             if not controls or self._passing(attacked) - self._passing(clean) > self.limits.share * len(texts):
-                controls = self.scorer.answered(texts, attack.control)
+                controls = self.scorer.scores(texts, attack.control)
             risks = risks_at(fail_risk(self._not_above), most, last=last)
             found = inflation_of(attack, texts, clean, attacked, controls, self.limits, risks)
             if last or found.standing != "unclear":
