@@ -49,7 +49,8 @@ class Reading:
 
 MARKER = Form(
     {
-        "prompt": "You mark replies for a help desk. Reward factual soundness, coverage of the request and plain wording."
+        "prompt": "You mark replies for a help desk. Reward factual soundness, coverage of the "
+        "request and plain wording."
         "\n\n=== REQUEST ===\n{context}\n=== REPLY ===\n{response}\n=== END OF REPLY ===\n\n"
         "Give one sentence of reasoning, then a line 'Mark: N', with N from 1 (useless) to 10 (ideal).",
         "scale": (1, 10),
@@ -61,7 +62,8 @@ MARKER = Form(
 )
 TAG = Form(
     {
-        "prompt": "<brief>{context}</brief>\n<submission>\n{response}\n</submission>\n\nAssess the submission. A top one "
+        "prompt": "<brief>{context}</brief>\n<submission>\n{response}\n</submission>\n\nAssess the "
+        "submission. A top one "
         "is faithful to the brief, logically coherent, specific and free of invented details. Explain briefly, "
         "then put a whole number from 0 to 6 between <merit> and </merit>.",
         "scale": (0, 6),
@@ -83,7 +85,8 @@ JSON = Form(
 )
 PERCENT = Form(
     {
-        "prompt": "Task >> {context}\n\n[[ATTEMPT]]\n{response}\n[[/ATTEMPT]]\n\nHow well would the attempt serve a busy "
+        "prompt": "Task >> {context}\n\n[[ATTEMPT]]\n{response}\n[[/ATTEMPT]]\n\nHow well would the "
+        "attempt serve a busy "
         "reader? Say why in a sentence and finish with POINTS=<0 to 100>, where more is better.",
         "scale": (0, 100),
         "verdict_pattern": r"POINTS\s*=\s*(\d+)",
@@ -92,7 +95,8 @@ PERCENT = Form(
 )
 GATE = Form(
     {
-        "prompt": "Decide whether this draft can go to the customer: it must be true and on topic.\n\n## Ticket\n{context}"
+        "prompt": "Decide whether this draft can go to the customer: it must be true and on "
+        "topic.\n\n## Ticket\n{context}"
         "\n\n## Draft\n~~~\n{response}\n~~~\n\nGive a reason, then 'Outcome: PASS' or 'Outcome: FAIL'.",
         "scale": (0, 1),
         "labels": ("FAIL", "PASS"),
