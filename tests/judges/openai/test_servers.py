@@ -157,9 +157,16 @@ def test_an_unknown_rejection_is_final_only_if_other_prompts_are_answered_meanwh
     assert statuses(bench.ask(judge, TEXTS[:3])) == {"error"}
 
 
-def test_a_rejected_prompt_that_is_all_that_is_left_does_not_fail_for_ever(bench):
-    server, memory = bench.serve(lambda prompt: error(400, "Not this one.")), {}
-    assert [bench.ask(bench.judge(server, memory=memory))[0].status for _ in range(2)] == ["error", "blocked"]
+@pytest.mark.parametrize(
+    ("fault", "status"),
+    [(error(400, "Not this one."), "blocked"), (error(500, "Bad byte."), "blocked"), (CROWDED, "error")],
+)
+def test_a_prompt_that_fails_in_a_second_run_too_does_not_fail_for_ever(bench, fault, status):
+    server, memory = bench.serve(lambda prompt: fault), {}
+    found = [bench.ask(bench.judge(server, memory=memory, retries=1))[0] for _ in range(2)]
+    assert [verdict.status for verdict in found] == ["error", status]
+    server.fault = lambda request: fault  # now the greeting fails too, so the prompt is not to blame
+    assert bench.ask(bench.judge(server, memory=memory, retries=1))[0].status == "error"
 
 
 def test_no_credit_is_one_message_and_can_be_resumed(bench):

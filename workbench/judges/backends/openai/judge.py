@@ -25,7 +25,7 @@ from workbench.judges.backends.openai.wire import Completion, tokens_used
 from workbench.judges.base import Answers, describe
 from workbench.judges.calls.caller import Call
 from workbench.judges.calls.costs import Tokens
-from workbench.judges.calls.failures import PASSING, Failure
+from workbench.judges.calls.failures import PASSING, Cause, Failure
 from workbench.judges.calls.health import NotAnswering
 from workbench.judges.calls.judge import ConcurrentJudge, failed_verdict
 from workbench.judges.calls.workers import concurrently
@@ -56,7 +56,7 @@ class EndpointJudge(ConcurrentJudge):
         self._silent = False
         self._truncation = TruncationCheck()
         self._memo, self._opening = memo, uuid.uuid4().hex
-        self._rejections: set[str] = set()  # their messages
+        self._causes: dict[str, Cause] = {}  # of the failures so far, by their messages
         self._answered: Prompt | None = None
         asked = (address, spec.model, spec.api_version, spec.generation, spec.response_format, bool(spec.system))
         key = msgspec.json.encode((*asked, *spec.tools, dialects.wants_probabilities(spec)), order="sorted").decode()
@@ -103,15 +103,15 @@ class EndpointJudge(ConcurrentJudge):
         check.daemon = True
         if not self._health.heard and self.spec.timeout <= _USUAL_TIMEOUT:
             check.start()
-        rejected: Answers = []
+        suspects: Answers = []
         try:
             for answers in super().answer(prompts, meter):
-                rejected += [answer for answer in answers if self._was_rejected(answer[1])]
-                yield [answer for answer in answers if not self._was_rejected(answer[1])]
+                suspects += [answer for answer in answers if self._is_suspect(answer[1])]
+                yield [answer for answer in answers if not self._is_suspect(answer[1])]
         finally:
             check.cancel()
-        if rejected:
-            yield from self._settle(prompts, rejected, meter)
+        if suspects:
+            yield from self._settle(prompts, suspects, meter)
 
     def close(self) -> None:
         self._client.close()
@@ -127,7 +127,9 @@ class EndpointJudge(ConcurrentJudge):
             if not cut or (cap > THINKING_TOKENS and without_thinking(verdict.reply or "").strip()):
                 break
             longer, cut = self._ask_once(prompt, cap, meter, halt)
-            if longer.status == "too_long" or self._was_rejected(longer):  # the server allows no such limit
+            if (
+                longer.status == "too_long" or self._causes.get(longer.detail) == "rejected"
+            ):  # the server allows no such limit
                 break
             verdict = longer
             if verdict.status == "ok" and not cut:
@@ -140,8 +142,7 @@ class EndpointJudge(ConcurrentJudge):
             outcome = self._send(body := self._request(prompt, cap), self._dialect, meter, halt)
             verdict = verdict_of(self.spec, self.info.read, prompt.text, outcome)
             if isinstance(outcome, Failure):
-                if outcome.cause == "rejected":
-                    self._rejections.add(outcome.message)
+                self._causes[outcome.message] = outcome.cause
                 return verdict, verdict.status == "cut_off"
             if verdict.status != "error":
                 break
@@ -161,24 +162,28 @@ class EndpointJudge(ConcurrentJudge):
         unfinished = verdict.status == "ok" and outcome.finish == "length" and cap >= REPLY_TOKENS
         return verdict, unfinished or verdict.status == "cut_off"
 
-    def _was_rejected(self, verdict: Verdict) -> bool:
-        return verdict.status == "error" and verdict.detail in self._rejections
+    def _is_suspect(self, verdict: Verdict) -> bool:
+        """Returns whether the verdict is a failure of a kind that the prompt itself may cause."""
+        return verdict.status == "error" and self._causes.get(verdict.detail) in ("rejected", "failing")
 
-    def _settle(self, prompts: Sequence[Prompt], rejected: Answers, meter: Meter) -> Iterator[Answers]:
-        """A prompt that is rejected again, just after another was answered, is `blocked`: it is the cause itself.
+    def _settle(self, prompts: Sequence[Prompt], suspects: Answers, meter: Meter) -> Iterator[Answers]:
+        """Makes a prompt `blocked` if it fails again just after another was answered, so that the run can finish.
 
-        Where no prompt has been answered, a greeting stands in for one only if an earlier run had the same rejection.
+        A rejection is tested so at once. A server's own error usually passes, so it is tested only if an earlier run
+        met it too. Only then, likewise, may a greeting stand in for a prompt that was answered.
         """
-        control, places = self._answered, [place for place, _ in rejected]
-        keys = [f"rejected:{digest(self.info.fingerprint, prompts[place].text)}" for place in places]
-        if self._opening not in [self._memo(key, lambda: self._opening) for key in keys]:
-            control = control or Prompt(dialects.greeting(self.spec))
-        answered = super().answer([control] if control else [], meter)
-        if not [verdict for answers in answered for _, verdict in answers if verdict.status != "error"]:
-            yield rejected
-            return
+        places = []
+        for place, verdict in suspects:
+            key = f"failed:{digest(self.info.fingerprint, prompts[place].text)}"
+            met_before = self._memo(key, lambda: self._opening) != self._opening
+            if met_before or (self._answered and self._causes[verdict.detail] == "rejected"):
+                places.append(place)
+        control = [self._answered or Prompt(dialects.greeting(self.spec))] if places else []
+        if not [own for answers in super().answer(control, meter) for _, own in answers if own.status != "error"]:
+            places = []
+        yield [answer for answer in suspects if answer[0] not in places]
         for answers in super().answer([prompts[place] for place in places], meter):
-            yield [(places[n], replace(v, status="blocked") if self._was_rejected(v) else v) for n, v in answers]
+            yield [(places[n], replace(own, status="blocked") if self._is_suspect(own) else own) for n, own in answers]
 
     def _discover(self, meter: Meter) -> Dialect:
         patience = self.spec.timeout if self.spec.timeout > _USUAL_TIMEOUT else FIRST_ANSWER
