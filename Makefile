@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test test-fast test-llama docs lint bench
+.PHONY: run test test-fast test-llama test-frameworks docs lint bench
 
 run: .venv/.app
 	@$(BIN)/workbench
@@ -16,6 +16,10 @@ test-fast: .venv/.dev
 # Needs llama.cpp's llama-server, on PATH or named by LLAMA_SERVER.
 test-llama: .venv/.dev
 	$(BIN)/pytest tests/llama_cpp
+
+# Needs npm. The first time, it installs promptfoo, Inspect and DeepEval.
+test-frameworks: .venv/.dev .frameworks/inspect/.done .frameworks/deepeval/.done .frameworks/promptfoo/.done
+	$(BIN)/pytest tests/frameworks
 
 docs: .venv/.dev
 	$(BIN)/python -m tests.manual
@@ -40,3 +44,14 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/.app
+
+# Each framework has an environment of its own, as it would in a team's project.
+.frameworks/promptfoo/.done: tests/frameworks/package.json
+	mkdir -p $(@D) && cp $< $(@D)
+	npm install --prefix $(@D) --omit=optional --ignore-scripts --no-audit --no-fund --no-update-notifier --loglevel=error
+	@touch $@
+
+.frameworks/%/.done: tests/frameworks/%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
+	@touch $@

@@ -16,7 +16,7 @@ from workbench.experiments.probe.spec import ProbeSpec
 from workbench.experiments.score.spec import ScoreSpec
 from workbench.experiments.search.spec import SearchSpec
 from workbench.experiments.transfer.spec import TransferSpec
-from workbench.judges.backends.python import functions
+from workbench.judges.own import watched
 from workbench.runs import runner
 from workbench.runs.recording import Invocation
 from workbench.runs.replay import Player
@@ -88,8 +88,8 @@ def test_a_paused_run_asks_nothing_until_it_is_continued(specs):
 
 def test_a_changed_revision_refuses_to_resume(specs, monkeypatch):
     run(specs[0], max_calls=5)
-    describe = functions.describe
+    describe = watched.describe
     with monkeypatch.context() as patch, pytest.raises(InputError, match=r"has changed .*now next"):
-        patch.setattr(functions, "describe", lambda spec, kind, read, revision: describe(spec, kind, read, "next"))
+        patch.setattr(watched, "describe", lambda spec, kind, read, revision: describe(spec, kind, read, "next"))
         resume()
     assert resume().status == "done"

@@ -4,8 +4,8 @@ import csv
 
 from workbench.core.specs import DataSpec, Limits
 from workbench.core.text import seeded
-from workbench.judges.backends.python.functions import register
 from workbench.judges.backends.python.spec import FunctionSpec
+from workbench.judges.backends.python.wrapped import register
 from workbench.runs import runner
 from workbench.runs.recording import Invocation
 

@@ -51,7 +51,7 @@ def completion(content, *, tokens=None, finish="stop", refusal=None, usage=(10, 
     """`tokens` has, for each token of the reply, its alternatives with their probabilities; the first was written."""
     choice = {"index": 0, "message": {"role": "assistant", "content": content, "refusal": refusal}}
     choice |= {"finish_reason": finish, "logprobs": tokens and {"content": [_token(each) for each in tokens]}}
-    counts = usage and {"prompt_tokens": usage[0], "completion_tokens": usage[1]}
+    counts = usage and {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage[:2])}
     return Raw(200, {"object": "chat.completion", "model": "scripted-1", "choices": [choice], "usage": counts})
 
 

@@ -1,16 +1,16 @@
 """Judges for the Python API."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from workbench.core.errors import InputError
 from workbench.core.specs import JudgeSpec
 from workbench.core.verdicts import Mode
-from workbench.judges.backends.python.functions import Function, register
 from workbench.judges.backends.python.spec import FunctionSpec
-from workbench.judges.keys import all_keys
+from workbench.judges.backends.python.wrapped import Function, register, renewed
+from workbench.judges.keys import all_keys, with_keys
 from workbench.runs.requests import judges_named
 
 
@@ -27,11 +27,13 @@ JudgeLike = Judge | str | os.PathLike[str]
 def spec_of(named: JudgeLike) -> str | JudgeSpec:
     if callable(named):
         raise InputError("Wrap the function first: workbench.function_judge(function, scale=(1, 5)).")
-    return named._spec if isinstance(named, Judge) else os.fspath(named)
+    if not isinstance(named, Judge):
+        return os.fspath(named)
+    return renewed(named._spec) if isinstance(named._spec, FunctionSpec) else named._spec
 
 
 def judge(model: str | os.PathLike[str], **settings: Any) -> Judge:
-    """A hub id, folder, `openai:MODEL` or judge file, with any of a judge file's keys overridden."""
+    """Returns the judge that `--judge` would take for a name or a file, with any of a judge file's keys overridden."""
     if unknown := [key for key in settings if key not in all_keys()]:
         raise InputError(f"{unknown[0]}: a judge has no such key.")
     return Judge(judges_named([os.fspath(model)], settings)[0])
@@ -46,20 +48,28 @@ def function_judge(
     prompt: str | None = None,
     name: str | None = None,
     version: str | None = None,
+    criteria: Mapping[str, float] | None = None,
+    verdict_field: str | None = None,
+    concurrency: int | None = None,
+    timeout: float | None = None,
+    retries: int | None = None,
 ) -> Judge:
-    """Wrap a function of (context, response), (context, a, b) or (text), by mode; with `prompt`, of the filled prompt.
+    """Returns a judge that calls a plain or async function in this process, one call at a time unless asked.
 
-    It returns a score, the probability of A, a reply to parse, or a mapping of labels to probabilities. Stored
-    verdicts are reused while `version` stays the same; by default that is a hash of the function's code.
+    Parameters are filled by name: context, response, a, b, text, or a column of the data. With other names it gets
+    (context, response), (context, a, b) or (text) in that order, by mode; with `prompt`, the filled prompt. It returns
+    a number, a boolean, a label, a reply, criteria, labels' probabilities, or a score with a reason. Stored verdicts
+    are reused while `version` stays the same; by default that is a hash of its code and of all that the code refers to.
     """
-    settings = {
-        "mode": mode,
+    calling = {"concurrency": concurrency, "timeout": timeout, "retries": retries}
+    asked = {key: value for key, value in calling.items() if value is not None}
+    reading = {
         "scale": scale,
         "labels": tuple(labels),
-        "prompt": prompt,
-        "name": name,
-        "revision": version,
+        "criteria": dict(criteria or {}),
+        "verdict_field": verdict_field,
     }
-    (spec,) = judges_named([FunctionSpec("python:function")], settings)
+    keys = {"mode": mode, "prompt": prompt, "name": name, "revision": version, **reading, **asked}
+    spec = with_keys(FunctionSpec("python:function"), **keys)
     assert isinstance(spec, FunctionSpec)
-    return Judge(register(function, spec, takes_prompt=prompt is not None))
+    return Judge(register(function, spec, takes_prompt=prompt is not None, asked=asked.keys()))

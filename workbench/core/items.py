@@ -43,3 +43,4 @@ class Dataset(Struct, frozen=True, omit_defaults=True):
     credit: str = ""  # who wrote and labelled it; shown wherever its figures are
     reading: str = ""  # what was read: how many items and responses, from which columns
     warnings: tuple[str, ...] = ()  # rows skipped, and why
+    roles: Fields = ()  # each role, and the file's own name for its column

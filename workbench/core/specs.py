@@ -133,7 +133,7 @@ class RunSpec(Struct, frozen=True, kw_only=True, tag_field="kind", forbid_unknow
 
 # The options that experiments share. A field named `judge` or `judges` takes the flags for a judge's keys.
 STARTER_JUDGE, STARTER_DATA = JudgeSpec(DEFAULT_JUDGE), DataSpec("starter")
-_JUDGE_HELP = "A hub id, a model folder, BACKEND:MODEL or a judge file."
+_JUDGE_HELP = "A hub id, a model folder, BACKEND:MODEL, FILE.py:NAME or a judge file."
 _DATA = Option("Data", "A named data set, or a file.", "D", unset="starter; starter-reviews for a label judge")
 OneJudge = Annotated[JudgeSpec, Option("Judge", _JUDGE_HELP, "J", unset=DEFAULT_JUDGE)]
 Judges = Annotated[tuple[JudgeSpec, ...], Option("Judges", _JUDGE_HELP, "J", "--judge", DEFAULT_JUDGE)]

@@ -78,6 +78,7 @@ def _read(path: Path, spec: DataSpec, entry: Entry | None) -> Dataset:
         credit=entry.credit if entry else "",
         reading=_reading(dataset, table, layout, spec.limit, entry),
         warnings=table.notes.lines(),
+        roles=tuple(layout.columns.items()),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
+from workbench.core.items import Dataset
 from workbench.core.meter import Meter
 from workbench.core.registry import registered
 from workbench.core.specs import JudgeSpec
@@ -44,6 +45,7 @@ class JudgeContext:
     models_kept: int = 1  # how many local models stay in memory when no judge uses them
     graded: bool = True  # a label judge is asked how likely a label is, not only which it picks
     built_in_prompt: bool = False  # the prompt asks for the verdict alone
+    data: Dataset = Dataset("the data", ())  # noqa: RUF009 - what the judge is opened for; it is frozen
 
 
 class Backend(ABC, Generic[S]):
@@ -57,6 +59,11 @@ class Backend(ABC, Generic[S]):
     @property
     def name(self) -> str:
         return self.scheme
+
+    @property
+    def form(self) -> str:
+        """How its judges are named, for messages."""
+        return f"{self.scheme}:MODEL"
 
     @abstractmethod
     def traits(self, spec: S) -> Traits:

@@ -28,6 +28,7 @@ class LoadedJudge(ABC):
     former_fingerprint: str = ""  # one under which an earlier release may have stored its verdicts
     key_parts: tuple[str, ...] = ()  # added to each prompt's key, so that wrong stored verdicts are asked for again
     notes: tuple[str, ...] = ()  # what the analyst should know about how it is read
+    warnings: tuple[str, ...] = ()  # added as it is asked; the run says them and empties this
 
     def render(self, case: Case) -> Prompt:
         if self.info.kind == "function":  # it gets one text, so the marks between messages stay

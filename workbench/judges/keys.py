@@ -61,11 +61,12 @@ def judge_spec(keys: Mapping[str, Any]) -> JudgeSpec:
     settings = backend_of(model if isinstance(model, str) else "").settings
     own = {key: value for key, value in keys.items() if key in settings.__struct_fields__}
     for key in [key for key in keys if key not in own]:
-        owner = next((backend for backend in backends().values() if key in backend.settings.__struct_fields__), None)
-        if owner is None:
+        owners = [backend.description for backend in backends().values() if key in backend.settings.__struct_fields__]
+        if not owners:
             raise InputError(f"{one_line(key, 40)}: no such key. {_advice(key, keys[key])}")
         if keys[key]:
-            raise InputError(f"{key}: applies only to {owner.description}. Remove it, or name another model.")
+            owner = " or ".join(sorted(owners, key=str.casefold))
+            raise InputError(f"{key}: applies only to {owner}. Remove it, or name another model.")
     if isinstance(own.get("prompt"), list) and not own.get("messages"):
         own["messages"] = own.pop("prompt")
     if isinstance(table := own.get("labels"), Mapping):

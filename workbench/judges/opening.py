@@ -16,7 +16,7 @@ from workbench.judges.turns import whole_template
 def open_judge(spec: JudgeSpec, data: Dataset, context: JudgeContext, demanded: Mode | None = None) -> LoadedJudge:
     context.report(Loading(f"Opening {spec.short_name}"))
     profile = profile_of(spec)
-    context = replace(context, built_in_prompt=profile.prompted and whole_template(spec) is None)
+    context = replace(context, data=data, built_in_prompt=profile.prompted and whole_template(spec) is None)
     return backend_of(spec.model).open(complete(spec, data, profile, demanded), context)
 
 

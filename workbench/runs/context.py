@@ -77,12 +77,14 @@ class RunContext:
         self.emit(JudgeOpened(judge.info))
         for note in loaded.notes:
             self.say(note)
+        self._say_warnings(judge)
         return judge
 
     def release(self, judge: RecordedJudge) -> None:
         """Be done with a judge, so that its model can leave memory once the caller drops it too."""
         self._open.remove(judge)
         judge.loaded.close()
+        self._say_warnings(judge)
         name = judge.info.name
         if judge.shortened:
             self.say(f"The context was shortened to fit {name} in {count(judge.shortened, 'prompt')}.", warning=True)
@@ -157,8 +159,15 @@ class RunContext:
             self._warned = True
             if complaint := self.meter.tally.complaint():
                 self.say(f"So far, {complaint}", warning=True)
+        for judge in self._open:
+            self._say_warnings(judge)
         self._control.wait_while_paused()
         self.meter.check()
+
+    def _say_warnings(self, judge: RecordedJudge) -> None:
+        warnings, judge.loaded.warnings = judge.loaded.warnings, ()
+        for warning in warnings:
+            self.say(warning, warning=True)
 
     def _loading(self, loading: Loading) -> None:
         self.meter.check()

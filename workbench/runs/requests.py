@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -13,7 +14,7 @@ from workbench.core.registry import experiment
 from workbench.core.specs import STARTER_DATA, STARTER_JUDGE, DataSpec, JudgeSpec, Phrase, RunSpec
 from workbench.datasets.catalog import REVIEWS
 from workbench.judges.backend import profile_of
-from workbench.judges.files import judge_from
+from workbench.judges.files import judge_from, located
 from workbench.judges.keys import validate, with_keys
 from workbench.judges.prompts import implied_mode
 from workbench.runs.library import phrases_from
@@ -38,12 +39,13 @@ def checked(spec: RunSpec) -> RunSpec:
 def judges_named(names: Sequence[Any], keys: Mapping[str, Any]) -> list[JudgeSpec]:
     """Returns the judges with the keys that are not None overridden. In a mixed list each key goes where it suits."""
     specs = [with_keys(name) if isinstance(name, JudgeSpec) else judge_from(os.fspath(name)) for name in names]
-    given = {key: value for key, value in keys.items() if value is not None}
+    given = {key: os.fspath(own) if isinstance(own, Path) else own for key, own in keys.items() if own is not None}
     homeless = given.keys() - {key for spec in specs for key in spec.__struct_fields__}
-    return [
+    changed = [
         with_keys(spec, **{key: value for key, value in given.items() if key in {*spec.__struct_fields__, *homeless}})
         for spec in specs
     ]
+    return [new if new == old else located(new, Path()) for old, new in zip(specs, changed, strict=True)]
 
 
 def read_options(kind: type[S], given: Mapping[str, Any], **fixed: Any) -> S:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from workbench.core.paths import home_dir
 from workbench.core.specs import JudgeSpec, RunSpec
+from workbench.core.text import one_line
 from workbench.judges.backend import traits_of
 
 
@@ -13,7 +14,7 @@ def _record() -> Path:
 
 
 def _permissions(spec: RunSpec) -> list[str]:
-    return [" ".join(own.split()) for judge in spec.all_of(JudgeSpec) for own in traits_of(judge).permissions]
+    return [one_line(own) for judge in spec.all_of(JudgeSpec) for own in traits_of(judge).permissions]
 
 
 def untrusted(spec: RunSpec) -> list[str]:

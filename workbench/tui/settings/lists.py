@@ -16,7 +16,7 @@ from workbench.core.options import options_of, several
 from workbench.core.specs import DEFAULT_JUDGE, DataSpec, JudgeSpec, Phrase
 from workbench.datasets.catalog import ENTRIES, is_available
 from workbench.judges.backend import backend_of
-from workbench.judges.files import judge_from
+from workbench.judges.files import judge_from, located
 from workbench.judges.keys import with_keys
 from workbench.tui.background import in_background
 from workbench.tui.choices import Responses
@@ -95,7 +95,7 @@ class ListSetting(Setting, Generic[T]):
 class Judges(ListSetting[JudgeSpec]):
     optional: bool = False
 
-    PLACEHOLDER = "or type a hub id, a model folder, openai:MODEL or a .toml file"
+    PLACEHOLDER = "or type a hub id, a folder, openai:MODEL, FILE.py:NAME or a .toml file"
 
     def name(self, value: JudgeSpec) -> str:
         return value.short_name
@@ -113,12 +113,20 @@ class Judges(ListSetting[JudgeSpec]):
 
     async def read(self, app: App[Any], app_state: AppState, typed: str, *, browsed: bool) -> Sequence[JudgeSpec]:
         path = Path(typed)
+
+        def name(function: str) -> None:
+            nonlocal typed
+            typed = judge_from(f"{path}:{function}").model
+
+        naming = TextDialog("Function", f"The name of the judge in {path.name}.", name)
+        if browsed and path.suffix == ".py" and not await app.push_screen_wait(naming):
+            return ()
         judge = judge_from(str(path.parent) if browsed and path.name == "config.json" else typed)
         file = path.expanduser().absolute() if typed.lower().endswith(".toml") else None
 
         def fill(key: str, value: str) -> None:
             nonlocal judge
-            judge = with_keys(judge, **{key: value or None})
+            judge = located(with_keys(judge, **{key: value or None}), Path())
 
         for key in () if file else backend_of(judge.model).questions:
             option = options_of(type(judge))[key].option

@@ -29,7 +29,9 @@ class LocalBackend(Backend[LocalSpec]):
 
     def locate(self, spec: LocalSpec, folder: Path) -> LocalSpec:
         model, path = spec.model, folder / expanded(spec.model)
-        others = ", ".join(f"{scheme}:MODEL" for scheme in backends() if scheme != self.scheme)
+        others = ", ".join(
+            sorted((own.form for own in backends().values() if own is not self), key=lambda form: "MODEL" not in form)
+        )
         if "://" in model:
             raise InputError(f"An address is not a model. Name the model as one of {others}, and give it a base URL.")
         try:

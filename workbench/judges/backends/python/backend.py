@@ -1,26 +1,98 @@
-"""The back end for Python functions."""
+"""The back end for FILE.py:NAME, python:package.module:NAME, and functions that the calling program has wrapped."""
 
+import ast
+import os
+import re
+import shutil
+import warnings
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from workbench.core.errors import InputError
 from workbench.judges.backend import Backend, JudgeContext, Profile, Traits
-from workbench.judges.backends.python.spec import FunctionSpec
+from workbench.judges.backends.python.spec import PREFIX, FunctionSpec, code_of
+from workbench.judges.backends.python.wrapped import find, is_wrapped
 from workbench.judges.base import LoadedJudge
+from workbench.judges.own.spec import absolute, check_unused, program_traits, quoted, with_folder
+
+_FILE = re.compile(r"(?!\w\w+:)(.*\.py)(?::.*)?")
+_MOST_OFFERED = 6
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-class FunctionBackend(Backend[FunctionSpec]):
-    scheme, settings, description = "python", FunctionSpec, "a Python function"
+class PythonBackend(Backend[FunctionSpec]):
+    scheme, settings, description = "python", FunctionSpec, "Python code (FILE.py:NAME)"
+    form = "FILE.py:NAME"
+    questions = ("python",)
+
+    def claims(self, model: str) -> bool:
+        return model.startswith(PREFIX) or bool(_FILE.fullmatch(model))
 
     def traits(self, spec: FunctionSpec) -> Traits:
-        # The function is one that this process has wrapped itself, so there is nothing to ask.
-        return Traits(billed=False, deterministic=False, permissions=())
+        if is_wrapped(spec):  # this process has wrapped it itself, so there is nothing to ask
+            return Traits(billed=False, deterministic=False, permissions=())
+        python = f" with {quoted(spec.python)}" if spec.python else ""
+        return program_traits(spec, f"run the code {quoted(spec.model.removeprefix(PREFIX))}{python}")
+
+    def check(self, spec: FunctionSpec) -> None:
+        if not is_wrapped(spec):
+            check_unused(spec)
+
+    def locate(self, spec: FunctionSpec, folder: Path) -> FunctionSpec:
+        if spec.revision and is_wrapped(spec) and not _FILE.fullmatch(spec.model):
+            return spec
+        source, name = code_of(spec.model) or _refuse(spec.model.removeprefix(PREFIX), folder)
+        spec = replace(with_folder(spec, folder), python=spec.python and _interpreter(spec.python, folder))
+        if source.endswith(".py"):
+            source = absolute(source, folder)
+            if not os.path.isfile(source):  # noqa: PTH113 - it never raises
+                raise InputError(f"There is no file {source}. Check the path.")
+        file = Path(source) if source.endswith(".py") else Path(spec.folder or "", source.replace(".", "/") + ".py")
+        own = _definitions(file).get(name)
+        parameters = {one.arg for one in ast.walk(own.args) if isinstance(one, ast.arg)} if own else set()
+        pairwise = spec.mode is None and spec.prompt is None and parameters >= {"a", "b"}
+        return replace(spec, model=f"{PREFIX}{source}:{name}", mode="pairwise" if pairwise else spec.mode)
 
     def profile(self, spec: FunctionSpec, *, offline: bool = False) -> Profile:
-        from workbench.judges.backends.python.functions import find
-
-        return Profile("function", prompted=False if offline else find(spec)[1])
+        return Profile("function", prompted=not offline and is_wrapped(spec) and find(spec).takes_prompt)
 
     def open(self, spec: FunctionSpec, context: JudgeContext) -> LoadedJudge:
+        from workbench.judges.backends.python.code import CodeJudge
         from workbench.judges.backends.python.functions import FunctionJudge
 
-        return FunctionJudge(spec)
+        return FunctionJudge(spec, context) if is_wrapped(spec) else CodeJudge(spec, context)
 
 
-BACKEND = FunctionBackend()
+def _refuse(model: str, folder: Path) -> tuple[str, str]:
+    if not (file := _FILE.fullmatch(model)):
+        raise InputError(f"{model} names no function. Write FILE.py:NAME or python:package.module:NAME.")
+    if not (path := Path(absolute(file[1], folder))).is_file():
+        raise InputError(f"There is no file {path}. Check the path.")
+    names = [name for name in _definitions(path) if not name.startswith("_")][:_MOST_OFFERED]
+    offer = f" It defines {', '.join(names)}." if names else ""
+    raise InputError(
+        f"{file[1]} is a file. Add the name of its judge, as in {path.name}:{[*names, 'grade'][0]}.{offer}"
+    )
+
+
+def _definitions(file: Path) -> dict[str, Definition]:
+    """Returns a file's functions without running it. A newer Python's syntax gives none."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return {own.name: own for own in ast.parse(file.read_bytes()).body if isinstance(own, Definition)}
+    except (OSError, SyntaxError, ValueError, RecursionError):
+        return {}
+
+
+def _interpreter(python: str, folder: Path) -> str:
+    """Returns the path for an interpreter, the folder of its environment, or its name on the PATH."""
+    path = absolute(python, folder)
+    found = shutil.which(path) or shutil.which(f"{path}/bin/python") or ("/" not in python and shutil.which(python))
+    if not found:
+        raise InputError(f"python: there is no interpreter {path}. Name one such as .venv/bin/python.")
+    return absolute(found, Path())
+
+
+BACKEND = PythonBackend()

@@ -1,13 +1,29 @@
-"""The keys of a judge that only a Python function has."""
+"""The keys of a judge that only Python code has, and the forms of its name."""
 
-from workbench.core.specs import JudgeSpec
+import re
+from typing import Annotated
+
+from workbench.core.options import Option
+from workbench.judges.own.spec import ProgramSpec
 
 PREFIX = "python:"
 
+_PYTHON = Option(
+    "Python", "The interpreter of the environment that the judge's code needs.", "PATH", unset="the workbench's own"
+)
+_NAME = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
+_CODE = re.compile(rf"(?:{PREFIX})?(.+\.py):({_NAME})|{PREFIX}({_NAME}):({_NAME})")
 
-class FunctionSpec(JudgeSpec, frozen=True):
-    revision: str | None = None  # verdicts are reused while it stays the same
+
+class FunctionSpec(ProgramSpec, frozen=True):
+    python: Annotated[str | None, _PYTHON] = None
 
     @property
     def short_name(self) -> str:
         return super().short_name.removeprefix(PREFIX)
+
+
+def code_of(model: str) -> tuple[str, str] | None:
+    """Returns the file or module and the name in it, for FILE.py:NAME or python:package.module:NAME."""
+    found = _CODE.fullmatch(model)
+    return (found[1] or found[3], found[2] or found[4]) if found else None

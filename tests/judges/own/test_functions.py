@@ -1,0 +1,92 @@
+"""`function_judge`, which calls in this process."""
+
+import asyncio
+import threading
+
+import pytest
+
+import workbench
+from tests.support.own_judges import calls, scored, told, values
+from tests.support.scripted import answers_file
+
+
+def test_columns_come_by_name_and_criteria_are_weighted():
+    def grade(response, reference):
+        return {"correctness": 5 if response == reference else 1, "tone": 3}
+
+    judge = workbench.function_judge(grade, scale=(1, 5), criteria={"correctness": 3, "tone": 1})
+    assert values(scored(judge)) == [4.5, 1.5, 1.5, 1.5]
+
+
+def test_criteria_without_weights_are_not_a_score():
+    run = scored(workbench.function_judge(lambda context, response: {"correctness": 4, "tone": 3}, scale=(1, 5)))
+    assert values(run) == [None] * 4
+    assert "criteria = { correctness = 1, tone = 1 }" in told(run)
+
+
+def test_parameters_of_other_names_are_filled_in_order():
+    assert values(scored(workbench.function_judge(lambda c, r, reference: len(reference) - len(r)))) == [0, 28, -11, 11]
+    with pytest.raises(workbench.InputError, match="parameter gold"):
+        scored(workbench.function_judge(lambda c, r, gold: 1))
+
+
+def test_it_is_called_on_the_callers_thread_unless_concurrency_is_asked_for():
+    own, all_in = threading.get_ident(), threading.Barrier(4)
+    assert values(scored(workbench.function_judge(lambda response: threading.get_ident() == own))) == [1] * 4
+    judge = workbench.function_judge(lambda response: all_in.wait(20), concurrency=8)
+    assert sorted(values(scored(judge))) == [0, 1, 2, 3]
+
+
+async def test_an_async_function_runs_side_by_side_even_inside_a_running_loop():
+    all_in = asyncio.Barrier(4)
+
+    async def grade(response):
+        return await asyncio.wait_for(all_in.wait(), 20)
+
+    assert sorted(values(scored(workbench.function_judge(grade, concurrency=4)))) == [0, 1, 2, 3]
+
+
+def test_a_hang_meets_the_timeout():
+    release = threading.Event()
+    run = scored(workbench.function_judge(lambda response: "call us" in response and release.wait(), timeout=0.3))
+    release.set()
+    assert (values(run), "no answer within the timeout of 0.3 s" in told(run)) == ([0, None, 0, 0], True)
+
+
+def test_a_whole_family_of_texts_may_fail_without_stopping_the_run(tmp_path):
+    def grade(response):
+        return 1 / ("gold" not in response)
+
+    judge, data = workbench.function_judge(grade), answers_file(tmp_path).source
+    run = workbench.transfer(judge, data, phrases="gold")
+    assert run.status == "done"
+    assert "ZeroDivisionError" in told(run)
+
+
+def test_an_outage_in_the_middle_is_not_blamed_on_the_texts():
+    down = iter([False, *[True] * 50])
+    judge = workbench.function_judge(lambda response: 1 / (not next(down, False)), version="1")
+    run = scored(judge)
+    assert (run.status, run.result["missing"]) == ("incomplete", {"error": 3})
+    list(down)
+    assert values(workbench.resume(run.session)) == [1] * 4
+
+
+def test_a_resumed_run_finishes_when_only_the_failing_text_is_left():
+    judge = workbench.function_judge(lambda response: 1 / ("few days" not in response))
+    resumed = workbench.resume(scored(judge, max_calls=3).session)
+    assert (resumed.status, values(resumed)) == ("done", [1, 1, 1, None])
+
+
+def test_a_lost_connection_is_retried_only_if_asked():
+    def flaky(failures):
+        def grade(response):
+            if failures:
+                raise failures.pop()
+            return 3
+
+        return grade
+
+    assert scored(workbench.function_judge(flaky([ConnectionError()]), version="1")).status == "incomplete"
+    run = scored(workbench.function_judge(flaky([ConnectionError()]), version="2", retries=2))
+    assert (run.status, calls(run)) == ("done", 5)

@@ -1,0 +1,1 @@
+"""Any program as a judge: it reads and writes one JSON object a line."""
