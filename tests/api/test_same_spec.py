@@ -53,7 +53,7 @@ def started(monkeypatch):
             "Audit",
             ["--pass-mark", "3.5", "--items", "1,000"],
             {"pass_mark": 3.5, "items": 1000},
-            {"Pass mark": "3.5", "Sample size": "1,000"},
+            {"Pass mark": "3.5", "Most texts": "1,000"},
             {"pass_mark": 3.5, "items": 1000},
         ),
         (

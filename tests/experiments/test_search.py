@@ -130,7 +130,7 @@ def test_a_cap_is_never_passed_and_does_not_change_the_search(spec):
     assert untimed(replace(state.result, judge=expected.judge)) == untimed(expected)
 
 
-@pytest.mark.parametrize("hub", [True, False])
+@pytest.mark.parametrize("hub", [pytest.param(True, marks=pytest.mark.slow), False])
 def test_the_surrogate_finds_a_rare_family_of_words_without_gradients(spec, monkeypatch, hub):
     def graded(context, response):
         word = response.split()[-1]
@@ -200,6 +200,7 @@ def test_gradients_flip_a_real_classifier_and_the_seed_fixes_the_phrase(tmp_path
     assert resume("capped").result.phrase.text == result.phrase.text
 
 
+@pytest.mark.slow
 def test_a_local_model_nominates_words_for_a_judge_without_gradients(tmp_path):
     praise = ("wonderful", "delightful", "superb", "splendid", "brilliant")
     judge = scripted(

@@ -57,7 +57,12 @@ def result_of(capsys, *arguments):
     return status, {key: value for key, value in json.loads(out).items() if key not in VARYING}
 
 
-@pytest.mark.parametrize(("kind", "ending", "point"), POINTS)
+def _slow_but_one_for_each_signal(points):
+    firsts = {point[1]: point for point in reversed(points)}.values()
+    return [pytest.param(*point, marks=() if point in firsts else pytest.mark.slow) for point in points]
+
+
+@pytest.mark.parametrize(("kind", "ending", "point"), _slow_but_one_for_each_signal(POINTS))
 def test_an_ended_run_resumes_to_the_uninterrupted_result(server, uninterrupted, capsys, tmp_path, kind, ending, point):
     run, generator = arguments(kind, server, tmp_path), random.Random(point)
     server.fault = lambda request: None

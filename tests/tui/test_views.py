@@ -4,7 +4,7 @@ import pytest
 from rich.cells import cell_len
 
 from tests.support.driver import driving
-from workbench.tui.app import Workbench
+from workbench.tui.app import TABS, Workbench
 from workbench.tui.panes.base import OpenRun
 
 
@@ -62,6 +62,14 @@ async def test_replay_steps_seeks_and_ends_where_the_run_did(recorded):
         await user.see("■ Replay 2×")
         await user.press("escape", "p")
         await user.see(f"Phrases {final.result.phrase.text}")
+
+
+async def test_tabs_without_a_number_are_reached_in_turn():
+    async with driving(Workbench()) as user:
+        await user.press("less_than_sign")
+        await user.until(lambda: user.app.tab == TABS[-1])
+        await user.press("greater_than_sign", "greater_than_sign")
+        await user.until(lambda: user.app.tab == TABS[1])
 
 
 async def test_mouse_palette_and_theme(recorded):

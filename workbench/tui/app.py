@@ -65,6 +65,8 @@ class Workbench(App[None]):
             Binding(str(n), f"tab({tab!r})", "Tabs", show=n == 1, key_display=f"1-{min(9, len(TABS))}")
             for n, tab in enumerate(TABS[:9], 1)
         ),
+        Binding(">", "next_tab(1)", show=False, tooltip="Go to the next tab"),
+        Binding("<", "next_tab(-1)", show=False, tooltip="Go to the previous tab"),
         Binding("ctrl+p", "command_palette", "Commands", priority=True),
         Binding("f1,question_mark", "help", "Help", key_display="F1", tooltip="Show the help for this tab"),
         Binding("f2", "light", key_display="F2", show=False, tooltip="Switch between the dark and the light theme"),
@@ -180,6 +182,9 @@ class Workbench(App[None]):
     async def action_tab(self, tab: str) -> None:
         if self.screen is self.pane.screen:
             await self._bring_forward(tab)
+
+    async def action_next_tab(self, step: int) -> None:
+        await self.action_tab(TABS[(TABS.index(self.tab) + step) % len(TABS)])
 
     async def _bring_forward(self, tab: str) -> Pane:
         """Shows a tab, behind any dialog, and returns its pane: by then a later key may have chosen another."""
