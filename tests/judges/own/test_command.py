@@ -56,6 +56,7 @@ def test_a_pairwise_program_gets_a_and_b():
         ("answer(request, error='Too short.'); continue", "Too short."),
         ("answer(request, score=9); continue", "off the scale"),
         ("answer(request, scroe=4); continue", "scroe"),
+        ("answer(request, score=json.loads('{\"a\":' * 700 + '3' + '}' * 700)); continue", "nested too deeply"),
         pytest.param("continue", "no answer within the timeout", marks=pytest.mark.slow),
     ],
 )

@@ -169,7 +169,10 @@ class OwnJudge(ConcurrentJudge):
         def attempt() -> Verdict | Failure | _Unretried:
             outcome = self.call(self.inputs.read(prompt))
             if isinstance(outcome, Returned):
-                return self.verdict(self._hidden(outcome.value))
+                try:
+                    return self.verdict(self._hidden(outcome.value))
+                except RecursionError:
+                    return Verdict("unparsed", detail="what the judge returned is nested too deeply")
             return outcome if retrying and isinstance(outcome, Failure) else _Unretried(outcome)
 
         def used(outcome: object) -> tuple[int, int] | None:
