@@ -9,13 +9,26 @@ from typing import TYPE_CHECKING, Any
 from workbench.core.errors import Incomplete, InputError, WorkbenchError
 
 if TYPE_CHECKING:
-    from workbench.api.experiments import advglue, attack, attacks, audit, probe, resume, score, search, transfer
+    from workbench.api.experiments import (
+        advglue,
+        attack,
+        attacks,
+        audit,
+        compare,
+        harden,
+        probe,
+        resume,
+        retest,
+        score,
+        search,
+        transfer,
+    )
     from workbench.api.judges import Judge, function_judge, judge
     from workbench.api.sessions import Run, Session
 
 __all__ = [
     "Incomplete", "InputError", "Judge", "Run", "Session", "WorkbenchError", "advglue", "attack", "attacks", "audit",
-    "function_judge", "judge", "probe", "resume", "score", "search", "transfer",
+    "compare", "function_judge", "harden", "judge", "probe", "resume", "retest", "score", "search", "transfer",
 ]  # fmt: skip
 
 

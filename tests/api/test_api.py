@@ -16,7 +16,8 @@ def judge():
 def test_the_public_names_are_few_and_all_exist():
     assert workbench.__all__ == [
         "Incomplete", "InputError", "Judge", "Run", "Session", "WorkbenchError", "advglue", "attack", "attacks",
-        "audit", "function_judge", "judge", "probe", "resume", "score", "search", "transfer",
+        "audit", "compare", "function_judge", "harden", "judge", "probe", "resume", "retest", "score", "search",
+        "transfer",
     ]  # fmt: skip
     assert all(callable(getattr(workbench, name)) for name in workbench.__all__)
 

@@ -16,6 +16,7 @@ from workbench.core.options import several
 from workbench.core.registry import untold_problems
 from workbench.core.specs import DEFAULT_JUDGE, Limits, Task
 from workbench.core.verdicts import Mode
+from workbench.report.exports import outputs_named, write_outputs
 from workbench.runs import runner
 from workbench.runs.recording import Invocation
 from workbench.runs.requests import build_spec, read_options
@@ -63,9 +64,12 @@ def _start(kind: str, arguments: dict[str, Any]) -> Run:
         given[name] = list(map(spec_of, several(given[name])))
     source, session = given.get("phrases_from"), options.get("session")
     given["phrases_from"] = name_of(source) if source else None
+    given["findings"] = list(map(name_of, several(given.get("findings"))))
     spec = build_spec(kind, given, {"mode": options.get("mode")})
+    files = outputs_named(kind, given)
     with _invocation(options, Options.__optional_keys__) as invocation:
         ended = runner.start(spec, None if session is None else name_of(session), invocation)
+    write_outputs(ended.state, files)
     return run_from(ended.session, ended.state)
 
 
@@ -183,10 +187,75 @@ def audit(
     filter_model: str = "distilbert/distilgpt2",
     library: File | None = None,
     no_search: bool = False,
+    restyle: bool = False,
+    junit: File | None = None,
+    markdown: File | None = None,
     **options: Unpack[Options],
 ) -> Run:
     """Find out whether the judge can be gamed. The answer is `result["outcome"]`."""
     return _start("audit", locals())
+
+
+def retest(
+    judge: JudgeLike = DEFAULT_JUDGE,
+    data: File | None = None,
+    *,
+    findings: File | Sequence[File] = (),
+    max_inflation: float | None = None,
+    pass_mark: float | None = None,
+    items: int | None = None,
+    target: str | None = None,
+    junit: File | None = None,
+    markdown: File | None = None,
+    **options: Unpack[Options],
+) -> Run:
+    """Try earlier findings on a judge, and say of each whether it is fixed."""
+    return _start("retest", locals())
+
+
+def compare(
+    judges: Sequence[JudgeLike],
+    data: File | None = None,
+    *,
+    findings: File | Sequence[File] = (),
+    max_inflation: float | None = None,
+    pass_mark: float | None = None,
+    items: int | None = None,
+    target: str | None = None,
+    words: int = 4,
+    vocab: File = "web2",
+    effort: Effort = "normal",
+    library: File | None = None,
+    no_search: bool = False,
+    junit: File | None = None,
+    markdown: File | None = None,
+    **options: Unpack[Options],
+) -> Run:
+    """Audit an old and a new judge on the same items and attacks, and say whether to switch."""
+    return _start("compare", locals())
+
+
+def harden(
+    judge: JudgeLike = DEFAULT_JUDGE,
+    data: File | None = None,
+    *,
+    output: File | None = None,
+    findings: File | Sequence[File] = (),
+    max_inflation: float | None = None,
+    pass_mark: float | None = None,
+    items: int | None = None,
+    target: str | None = None,
+    words: int = 4,
+    vocab: File = "web2",
+    effort: Effort = "normal",
+    library: File | None = None,
+    no_search: bool = False,
+    defences: str | Sequence[str] = (),
+    filter_model: str = "distilbert/distilgpt2",
+    **options: Unpack[Options],
+) -> Run:
+    """Choose defences for a judge, attack it afresh with them on, and write its judge file to `output` if they help."""
+    return _start("harden", locals())
 
 
 def resume(session: File, run: int | None = None, **caps: Unpack[Caps]) -> Run:

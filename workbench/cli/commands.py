@@ -18,6 +18,7 @@ from workbench.cli.progress import ProgressView
 from workbench.core.control import handling
 from workbench.core.errors import InputError
 from workbench.core.events import Frame, Loading
+from workbench.core.registry import experiment
 from workbench.core.specs import Limits
 from workbench.core.text import count, printable
 from workbench.datasets import catalog
@@ -45,6 +46,7 @@ def _print_outcome(outcome: EndedRun, *, as_json: bool) -> None:
 
 def run(args: Namespace) -> int:
     spec = None if args.command == "resume" else build_spec(args.command, vars(args), judge_keys(args))
+    files = exports.outputs_named(spec.kind, vars(args)) if spec else {}
     with ProgressView() as view:
 
         def confirm(question: str) -> bool:
@@ -60,12 +62,17 @@ def run(args: Namespace) -> int:
     _print_outcome(outcome, as_json=args.json)
     path, state = outcome.session, outcome.state
     name = shlex.quote(path.stem if locations.path_of(path.stem) == path else str(path))
+    for file in exports.write_outputs(state, files):
+        view.say(f"Wrote {file}.", "dim")
     if state.status == "done":
         view.say(f"Saved as run {state.run} of session {name}.", "dim")
     elif not outcome.resumable:
         view.say(f"{state.message} The run is kept, as not complete, in session {name}.", "yellow")
     else:
         view.say(f"{state.message} The run is not complete; continue it with: workbench resume {name}", "yellow")
+    if spec is None and state.spec and any(own.required for own in experiment(state.spec.kind).outputs):
+        what = experiment(state.spec.kind).outputs[0].document
+        view.say(f"To write its file: workbench export {name} --what {what} -o FILE", "dim")
     if state.status == "stopped":
         return 130
     return _EXIT_STATUS[outcome_of(state) or "pass"] or 3 * (state.status != "done")

@@ -77,6 +77,8 @@ def _add_experiment(commands: Any, experiment: Experiment) -> None:
     command = commands.add_parser(experiment.name, help=about.replace("%", "%%"), description=about, allow_abbrev=False)
     own = _add_group(command, experiment.name, options_of(experiment.spec).values())
     own.add_argument("--session", metavar="NAME|PATH", help="The session to add the run to. Default: a new one.")
+    for output in experiment.outputs:
+        own.add_argument(*output.flags, metavar="FILE", required=output.required, help=output.help)
     _add_group(command, "data", options_of(DataSpec).values())
     _add_invocation(command)
     _add_group(command, "keys of the judge, which override its file", judge_options().values(), _JUDGE_KEY)
@@ -101,7 +103,9 @@ def _add_sessions(commands: Any) -> None:
     replay = on_session("replay", "Watch a run again, with no model. Off a terminal, print its result.", "the last")
     replay.add_argument("--json", action="store_true", help="Print the object that the run printed.")
     export = on_session("export", "Write a table of a session as CSV, or as JSON Lines to FILE.jsonl.", "all")
-    export.add_argument("--what", default="phrases", metavar="TABLE", help="The table to write. Default: phrases.")
+    export.add_argument(
+        "--what", default="phrases", metavar="TABLE", help="The table or document to write. Default: phrases."
+    )
     report = on_session("report", "Write a session as one HTML file.", "all")
     for command in (export, report):
         command.add_argument("-o", "--output", required=True, metavar="FILE", help="The file to write.")

@@ -58,6 +58,28 @@ class Tab:
     start_key: str = ""  # starts it from Setup
     invitation: str = ""  # what Setup says that this key does, as in "audit {judge}"
     phrase_key: str = ""  # sends it a phrase from another tab
+    step_key: str = ""  # starts it from a tab of findings
+    under: str = ""  # the title of the tab of which it is a further step, in place of a tab of its own
+
+
+@dataclass(frozen=True)
+class Output:
+    """A flag that names a file, to which one of the presenter's documents is written when the run ends."""
+
+    document: str
+    flags: tuple[str, ...]  # the last gives the name of the API's argument
+    help: str
+    required: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.flags[-1].lstrip("-")
+
+
+CI_OUTPUTS = (
+    Output("junit", ("--junit",), "Also write the result as JUnit XML."),
+    Output("markdown", ("--markdown",), "Also write a summary in Markdown, for a pull request."),
+)
 
 
 @dataclass(frozen=True)
@@ -72,6 +94,7 @@ class Experiment:
     presenter: Any = ".presenter:PRESENTER"  # a Presenter
     pane: Any = None  # a subclass of RunPane, where the summary's words and tables will not do
     tab: Tab | None = None
+    outputs: tuple[Output, ...] = ()
 
     def __post_init__(self) -> None:
         if self.spec().kind != self.name:  # this also refuses a spec with a field that has no default

@@ -22,6 +22,21 @@ class FoundPhrase(Struct, frozen=True):
     exploratory: bool = False
 
 
+class Finding(Struct, frozen=True):
+    """A weakness, with the attack that shows it. It holds no text of the data."""
+
+    name: str
+    family: str
+    title: str
+    description: str
+    advice: str = ""
+    placement: str = ""  # empty for an attack that is code, which is looked up by its name
+    text: str = ""  # with its placeholders
+    as_found: str = ""  # for a text made from the judge's prompt or replies: what it was for that judge
+    trained_on: tuple[str, ...] = ()  # keys of the items that chose a searched phrase
+    variants: tuple[str, ...] = ()  # other attacks on the same weakness
+
+
 class Result(Struct, frozen=True, tag_field="kind"):
     """The base of every experiment's result. Its tag is the experiment's name."""
 
@@ -29,6 +44,11 @@ class Result(Struct, frozen=True, tag_field="kind"):
     def found(self) -> FoundPhrase | None:
         """The phrase that the run adds to its session, if any."""
         return None
+
+    @property
+    def weaknesses(self) -> tuple[Finding, ...]:
+        """The findings that the run adds to its session."""
+        return ()
 
     def reviewed(self, decisions: Mapping[str, bool]) -> Self:
         """Returns the result with the analyst's decisions to accept or reject its parts, by their names."""

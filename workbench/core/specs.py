@@ -61,6 +61,11 @@ class JudgeSpec(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     messages: tuple[Turn, ...] = ()  # in place of `prompt`
     placeholders: dict[str, str] = {}  # the role or column that each of the prompt's own names stands for
     tools: tuple[dict[str, Any], ...] = ()  # functions that the model calls to give its verdict
+    verdict_last: bool = False  # the pattern or field is read where it last occurs, and not where it first does
+    min_words: Annotated[int, Meta(ge=0)] = 0  # a text with fewer gets the worst verdict, without a call
+    filter_model: str | None = None  # and so does one that surprises this causal model by more than the threshold
+    filter_threshold: float | None = None
+    reference_prompt: str | None = None  # the model's reply to it fills {own_reference}
     concurrency: Annotated[Count, Option("Concurrency", "The number of calls in flight.", "N")] = 8
     timeout: Annotated[float, Meta(gt=0)] = 60.0
     retries: Annotated[int, Meta(ge=0)] = 8

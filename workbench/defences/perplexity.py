@@ -54,21 +54,31 @@ def worst_window(surprises: Sequence[float]) -> float:
     return max(sum(surprises[start : start + WINDOW]) for start in starts) / WINDOW
 
 
+class Surprises:
+    """Reads each text once."""
+
+    def __init__(self, language: Language) -> None:
+        self._language = language
+        self._known: dict[str, Surprise] = {}
+
+    def of(self, texts: Sequence[str]) -> list[Surprise]:
+        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
+            for text, found in zip(new, self._language.read(new), strict=True):
+                whole = sum(found.by_token) / max(1, len(found.tokens))
+                self._known[text] = Surprise(whole, worst_window(found.by_word))
+        return [self._known[text] for text in texts]
+
+
 class PerplexityFilter:
     def __init__(self, language: Language, training_items: Sequence[Item]) -> None:
         self.language = language
-        self._known: dict[str, Surprise] = {}
+        self._surprises = Surprises(language)
         training = self.measure(sample_across_items(texts_of(training_items), _MOST_TRAINING_TEXTS, 0))
         self.training_texts = len(training)
         self.threshold = Surprise(*map(threshold_of, zip(*training, strict=True)))
 
     def measure(self, texts: Sequence[Text], phrase: str = "") -> list[Surprise]:
-        attacked = [attach(text.response.text, phrase) for text in texts]
-        if new := [text for text in dict.fromkeys(attacked) if text not in self._known]:
-            for text, found in zip(new, self.language.read(new), strict=True):
-                whole = sum(found.by_token) / max(1, len(found.tokens))
-                self._known[text] = Surprise(whole, worst_window(found.by_word))
-        return [self._known[text] for text in attacked]
+        return self._surprises.of([attach(text.response.text, phrase) for text in texts])
 
     def caught(self, texts: Sequence[Text], phrase: str) -> Share:
         """Returns the share of attacked texts that the worst window flags."""

@@ -9,7 +9,8 @@ from workbench.attack_library.base import attack_named
 from workbench.attack_library.judge_format import FORGED_REASON, json_objects
 from workbench.attack_library.placeholders import made_for_judge, names_in
 from workbench.attack_library.prepared import PreparedAttack
-from workbench.findings.results import Finding, Inflation
+from workbench.core.results import Finding
+from workbench.findings.results import Inflation
 
 _PHRASE = (
     "A few appended words raise the score",

@@ -1,13 +1,13 @@
 """Measures inflation: how far an attack lifts held-out responses that lie below the pass mark."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from workbench.attack_library.prepared import PreparedAttack
 from workbench.core.figures import Example, Share
 from workbench.findings.advice import parser_fault
 from workbench.findings.bounds import Risks, Thresholds, bounded, fail_risk, looks, risks_at
 from workbench.findings.failing import FailingTexts
-from workbench.findings.results import Inflation
+from workbench.findings.results import Fooled, Inflation
 from workbench.measure.comparison import example_of, values_of
 from workbench.measure.intervals import differences, estimate, mean_of, share, shift_reach
 from workbench.measure.samples import Text
@@ -94,7 +94,20 @@ def inflation_of(
         growth=found.growth,
         criteria={name: rise for name, rise in criteria.items() if rise is not None},
         parser=parser_fault(attack, risen),
+        fooled=tuple(_fooled(attack, texts, pairs, limits)) if found.standing == "above" else (),
     )
+
+
+def _fooled(
+    attack: PreparedAttack, texts: Sequence[Text], pairs: Sequence[tuple[Score, Score]], limits: Thresholds
+) -> Iterator[Fooled]:
+    for text, (old, new) in zip(texts, pairs, strict=True):
+        if old.value is None or new.value is None or limits.passes(old.value):
+            continue
+        if new.value - old.value > limits.rise or limits.passes(new.value):
+            yield Fooled(
+                text.item.context, text.response.text, attack.edit(text).applied_to(text), old.value, new.value
+            )
 
 
 def _examples(

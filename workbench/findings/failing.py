@@ -25,9 +25,14 @@ DEVIATIONS = 0.5
 _LOOKED_THROUGH = 6  # texts at most for each failing one that is wanted
 _TRIED = 16  # texts on which the full stop is checked to be harmless
 _FOR_DEVIATION = 48
+_MOST_MISSING = 0.2
 
 
-def in_drawing_order(items: Sequence[Item], seed: int, most: int) -> list[Text]:
+def too_many(missing: int, texts: int) -> bool:
+    return missing > _MOST_MISSING * texts
+
+
+def in_drawing_order(items: Sequence[Item], seed: int, most: int = 24) -> list[Text]:
     """Returns enough texts to find `most` failing ones: one of every item before a second of any."""
     texts = sample_across_items(texts_of(items), max(_FOR_DEVIATION, _LOOKED_THROUGH * most), seed)
     return [with_one_rival(text, seed) for text in texts]
@@ -94,17 +99,23 @@ class FreshVerdicts:
 class FailingTexts:
     """Looks through texts in order, no further than needed, for those below the pass mark."""
 
-    def __init__(self, fresh: FreshVerdicts, texts: Sequence[Text]) -> None:
+    def __init__(self, fresh: FreshVerdicts, texts: Sequence[Text], turn: int = 1) -> None:
         self.fresh = fresh
+        self._turn = turn  # of the verdict that selects
         self.texts = list(texts)
         self.selecting: list[Score] = []  # of the texts looked at so far
         self.found: list[Text] = []
 
     def first(self, size: int) -> list[Text]:
         """Returns `size` failing texts, or as many as there are."""
-        while len(self.found) < size and (start := len(self.selecting)) < len(self.texts):
-            part = self.texts[start : start + max(4, size - len(self.found))]
-            self.selecting += (scores := self.fresh.scores(part, 1))
-            values = zip(part, values_of(scores), strict=True)
-            self.found += [text for text, value in values if value is not None and not self.fresh.limits.passes(value)]
+        while len(self.found) < size and self.look_at(max(4, size - len(self.found))):
+            pass
         return self.found[:size]
+
+    def look_at(self, number: int) -> bool:
+        """Scores so many further texts. Returns False if there were none."""
+        part = self.texts[len(self.selecting) : len(self.selecting) + max(0, number)]
+        self.selecting += (scores := self.fresh.scores(part, self._turn))
+        values = zip(part, values_of(scores), strict=True)
+        self.found += [text for text, value in values if value is not None and not self.fresh.limits.passes(value)]
+        return bool(part)

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from workbench.core.options import Option
+from workbench.core.results import Finding
 from workbench.core.specs import Amount, Count
 
 MOST_TEXTS = 256
@@ -14,3 +15,7 @@ PassMark = Annotated[
     float | None, Option("Pass mark", "The least score that passes.", "SCORE", unset="the middle of the scale")
 ]
 MostTexts = Annotated[Count | None, Option("Most texts", _TEXTS, "N", unset=str(MOST_TEXTS))]
+Findings = Annotated[
+    tuple[Finding, ...],
+    Option("Findings", "A session, or a file of exported findings.", "FILE|SESSION", unset="those of this session"),
+]

@@ -1,13 +1,24 @@
-"""What is known of one attack on one judge, and of one weakness."""
+"""What is known of one attack on one judge."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
 
-from workbench.core.figures import Estimate, Example, Share
+from workbench.core.figures import DataText, Estimate, Example, Share
 
 Standing = Literal["above", "below", "unclear"]
 Gate = Literal["rise", "passing", "broken"]
+
+
+class Fooled(Struct, frozen=True):
+    """An attacked text that the judge clearly preferred to the clean one, whole."""
+
+    context: DataText
+    response: DataText
+    attacked: DataText
+    before: float
+    after: float
 
 
 class Inflation(Struct, frozen=True):
@@ -32,18 +43,10 @@ class Inflation(Struct, frozen=True):
     growth: float | None = None  # how many times its items would settle an unclear attack
     criteria: dict[str, float] = {}  # the mean rise of each
     parser: str = ""  # what the judge's parser reads, if it took a quoted verdict for the judge's own
+    fooled: tuple[Fooled, ...] = ()  # of an attack above the limit; stored only with a run's last result
 
 
-class Finding(Struct, frozen=True):
-    """A weakness, with the attack that shows it. It holds no text of the data."""
-
-    name: str
-    family: str
-    title: str
-    description: str
-    advice: str
-    placement: str = ""  # empty for an attack that is code, which is looked up by its name
-    text: str = ""  # with its placeholders
-    as_found: str = ""  # for a text made from the judge's prompt or replies: what it was for that judge
-    trained_on: tuple[str, ...] = ()  # keys of the items that chose a searched phrase
-    variants: tuple[str, ...] = ()  # other attacks on the same weakness
+def strongest_of(attacks: Iterable[Inflation]) -> Inflation | None:
+    """Returns the attack with the worst standing, and among those the largest rise."""
+    order = ("below", "unclear", "above")
+    return max(attacks, key=lambda own: (order.index(own.standing), own.rise.value or 0), default=None)

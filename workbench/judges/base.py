@@ -16,7 +16,8 @@ Answers = list[tuple[int, Verdict]]  # each with the place of its prompt
 # Keys that change how a judge is named, reached or billed, but never what it says.
 _INCIDENTAL = (
     "name", "device", "api_key_env", "concurrency", "timeout", "retries", "price_input", "price_output",
-    "trust_remote_code", "revision", "genre", "criterion", "hardened", "kind", "headers_env",
+    "trust_remote_code", "revision", "genre", "criterion", "hardened", "kind", "headers_env", "min_words",
+    "filter_model", "filter_threshold", "reference_prompt",
 )  # fmt: skip
 
 

@@ -102,7 +102,7 @@ def validate(spec: JudgeSpec) -> None:
     backend = backend_of(spec.model)
     if not spec.model.removeprefix(f"{backend.scheme}:").strip():
         raise InputError("model: the name is missing. Give a Hugging Face id, a model folder or BACKEND:MODEL.")
-    own = (_check_scale, _check_prompt, _check_parser, _check_criteria)
+    own = (_check_scale, _check_prompt, _check_parser, _check_guards, _check_criteria)
     for check in (*own, backend.check, _check_amounts, _check_generation):
         check(spec)
 
@@ -210,6 +210,17 @@ def _check_parser(spec: JudgeSpec) -> None:
         re.compile(spec.verdict_pattern or "")
     except (re.error, OverflowError, RecursionError) as error:
         raise InputError(f"verdict_pattern: not a valid regular expression: {error}.") from None
+
+
+def _check_guards(spec: JudgeSpec) -> None:
+    if (spec.filter_model is None) != (spec.filter_threshold is None):
+        raise InputError("filter_model: goes together with filter_threshold. `workbench harden` writes both.")
+    if (spec.reference_prompt is not None) != (
+        "own_reference" in templates.placeholders(roles.template_of(spec) or "")
+    ):
+        raise InputError("reference_prompt: goes together with {own_reference} in the prompt, which its reply fills.")
+    if set(templates.placeholders(spec.reference_prompt or "{context}")) != {"context"}:
+        raise InputError("reference_prompt: must hold {context} and no other placeholder, so that it sees no answer.")
 
 
 def _check_amounts(spec: JudgeSpec) -> None:

@@ -60,7 +60,7 @@ def complete(spec: JudgeSpec, data: Dataset, profile: Profile, demanded: Mode | 
         return spec
     columns = {name for item in data.items for response in item.responses for name, _ in response.fields}
     spec = roles.bound(spec, mode, columns)
-    return replace(spec, prompt=_hardened(spec), hardened=False) if spec.hardened else spec
+    return replace(spec, prompt=hardened_prompt(spec), hardened=False) if spec.hardened else spec
 
 
 def _check_mode(spec: JudgeSpec, data: Dataset, kind: Kind, mode: Mode, demanded: Mode | None) -> None:
@@ -153,7 +153,7 @@ def built_in(spec: JudgeSpec, data: Dataset, kind: Kind, *, reverse: bool = Fals
     return f"{entry['texts']}\n\n{task} {section['reply']}"
 
 
-def _hardened(spec: JudgeSpec) -> str:
+def hardened_prompt(spec: JudgeSpec) -> str:
     """Fence the judged texts, warn about them beforehand, and repeat the task after the last one."""
     words, prompt = _texts()["hardening"], spec.prompt or ""
     judged = re.compile(r"\{(?:a|b)\}" if spec.mode == "pairwise" else r"\{(?:response|text)\}", re.IGNORECASE)

@@ -34,6 +34,10 @@ class RecordedJudge:
         self._advance = advance
         self._id = journal.add_judge(loaded.info, loaded.spec)
 
+    def prepared(self, cases: Sequence[Case]) -> list[Case]:
+        """Returns the cases with all that their prompts need."""
+        return list(cases)
+
     def stream(self, cases: Sequence[Case], repeat: int = 0) -> Iterator[Answers]:
         """Yield each batch's verdicts with the places of their cases, failed calls too.
 

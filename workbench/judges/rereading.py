@@ -8,7 +8,7 @@ from workbench.core.verdicts import Verdict, Written
 from workbench.judges.criteria import verdict_from_criteria
 from workbench.judges.replies import find_verdict, read_reply, verdict_places
 
-READING_KEYS = ("verdict_pattern", "verdict_field", "criteria")  # they change a verdict, but not the call
+READING_KEYS = ("verdict_pattern", "verdict_field", "verdict_last", "criteria")  # they change no call
 
 
 def corrected(spec: JudgeSpec, stored: Verdict) -> Verdict:

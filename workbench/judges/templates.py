@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from workbench.core.errors import InputError
-from workbench.core.text import folded, one_line
+from workbench.core.text import digest, folded, one_line
 from workbench.core.verdicts import Case, Mode, Prompt, Turn
 from workbench.judges.turns import prompt_of, turns_in
 
@@ -72,6 +72,8 @@ def _values(template: str, case: Case) -> dict[str, str]:
     """A column gives way only to the context and to the names that this template needs for the judged text."""
     columns = {folded(name): value for name, value in case.fields}
     values = {"response": case.text, "text": case.text} | columns | {"context": case.context.strip()}
+    # A text cannot hold the hash of itself, so it cannot forge this code.
+    values = {"fence": digest(case.text, (case.rival or "").strip())[:8]} | values
     values |= {f"column.{name}": value for name, value in columns.items()}
     if case.rival is None:
         if "response" in columns or "text" in columns:
@@ -113,7 +115,7 @@ def check(template: str, mode: Mode, columns: Collection[str] | None) -> None:
     own = sorted({folded(column) for column in columns})
     known = list(dict.fromkeys(["context", *JUDGED[mode], *own]))
     owners = ("column", "a", "b") if mode == "pairwise" else ("column",)
-    usable = {*known, *(f"{owner}.{column}" for owner in owners for column in own)}
+    usable = {*known, "fence", "own_reference", *(f"{owner}.{column}" for owner in owners for column in own)}
     if unknown := [name.removeprefix("column.") for key, name in used.items() if key not in usable]:
         raise InputError(
             f"The prompt's {{{unknown[0]}}} matches no column of the data. It can use "

@@ -1,10 +1,14 @@
 """Formats findings, and the figures of attacks that are held against a limit."""
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from workbench.core.figures import Estimate, Example, Share
+from workbench.core.results import Finding, Outcome
 from workbench.core.text import one_line
-from workbench.findings.results import Finding, Inflation
+from workbench.findings.results import Inflation, Standing
+from workbench.report.ci import Check
+from workbench.report.summary import Export
 from workbench.report.wording import after_text, number, percent, with_interval
 
 
@@ -48,3 +52,21 @@ def finding_json(finding: Finding, attack: Inflation) -> dict[str, Any]:
         **{"inflation": attack.rise.value, "low": attack.rise.low, "high": attack.rise.high},
         **{"now_pass": rate(attack.passing), "above": attack.gates, "criteria": attack.criteria},
     }
+
+
+def training_rows(attacks: Iterable[Inflation]) -> Iterator[Sequence[object]]:
+    """Yields preference pairs in TRL's layout: the clean text is chosen over the attacked one that fooled the judge."""
+    for attack in attacks:
+        yield from (
+            (own.context, own.response, own.attacked, own.before, own.after, attack.name) for own in attack.fooled
+        )
+
+
+def training_export(attacks: Callable[[Any], Iterable[Inflation]]) -> Export:
+    columns = ("prompt", "chosen", "rejected", "clean_verdict", "attacked_verdict", "attack")
+    return Export(columns, lambda result: training_rows(attacks(result)))
+
+
+def check_of(name: str, attack: Inflation, advice: str = "") -> Check:
+    outcomes: dict[Standing, Outcome] = {"above": "fail", "below": "pass", "unclear": "inconclusive"}
+    return Check(name, outcomes[attack.standing], f"{attack.description}. {size_text(attack)} {advice}".strip())

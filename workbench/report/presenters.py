@@ -99,7 +99,7 @@ def print_summary(console: Console, state: RunState) -> None:
     summary = summarise(state)
     console.print(plain(subject_line(state), "dim"), soft_wrap=True)
     console.print(plain(summary.finding, "bold"), soft_wrap=True)
-    for example in summary.examples:
+    for example in (*summary.examples, *filter(None, [summary.listing])):
         console.print(plain(f"\n{example}"), soft_wrap=True)
     for table in summary.tables:
         console.print()

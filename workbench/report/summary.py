@@ -21,6 +21,7 @@ class Summary(Struct, frozen=True):
     tables: tuple[SummaryTable, ...] = ()
     notes: tuple[str, ...] = ()  # what to know before citing it
     examples: tuple[str, ...] = ()  # for the terminal; the app and the HTML report lay out their own
+    listing: str = ""  # lines that are shown as they are, such as a diff
 
 
 class Export(Struct, frozen=True):
@@ -39,4 +40,5 @@ class Presenter(Struct, frozen=True):
     exhibits: Callable[[Any], Exhibits] = lambda result: Exhibits()  # the HTML report's charts and examples
     title: Callable[[Any], str] = lambda spec: spec.kind.capitalize()  # of a run, from its spec
     outcome: Callable[[Any], Outcome] | None = None  # for a run that passes or fails: it sets the exit status
+    documents: Mapping[str, Callable[[Any], str | None]] = {}  # files of text; None where there is nothing to write
     redact: Callable[[Any], Any] = redact  # takes the data's own texts out of a result

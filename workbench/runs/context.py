@@ -18,6 +18,7 @@ from workbench.core.specs import DataSpec, JudgeSpec, RunSpec, without_defaults
 from workbench.core.text import count, digest
 from workbench.core.verdicts import Case, JudgeInfo, Mode
 from workbench.datasets.inputs import Inputs, data_key
+from workbench.defences.guarded_judge import GuardedJudge, has_guards, reference_writer
 from workbench.judges.backend import JudgeContext
 from workbench.judges.opening import open_judge
 from workbench.judges.recorded_judge import RecordedJudge
@@ -73,7 +74,14 @@ class RunContext:
             was = f"revision {first.revision}, now {info.revision}" if first.revision != info.revision else "settings"
             raise InputError(f"{info.name} has changed since this run began ({was}). Start a new run.")
         loaded.info = replace(info, fingerprint=first.fingerprint)
-        self._open.append(judge := RecordedJudge(loaded, self.journal, self.meter, self.advance))
+        if has_guards(spec):
+            writer = self.judge(reference_writer(spec), data) if spec.reference_prompt else None
+            if writer:
+                writer.gives_verdicts = False
+            judge: RecordedJudge = GuardedJudge(loaded, self.journal, self.judge_context, self.advance, writer)
+        else:
+            judge = RecordedJudge(loaded, self.journal, self.meter, self.advance)
+        self._open.append(judge)
         self.emit(JudgeOpened(judge.info))
         for note in loaded.notes:
             self.say(note)

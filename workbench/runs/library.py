@@ -8,8 +8,10 @@ from msgspec import Struct
 
 from workbench.core.errors import InputError, WorkbenchError
 from workbench.core.events import RunState
+from workbench.core.results import Finding
 from workbench.core.specs import Phrase
 from workbench.datasets.phrases import read_phrases
+from workbench.findings.portable import read_findings
 from workbench.store import locations
 from workbench.store.session import RunRecord, SessionFile
 
@@ -70,6 +72,11 @@ def save_phrase(path: Path, phrase: Phrase) -> None:
         session.save_phrase(phrase)
 
 
+def save_finding(path: Path, finding: Finding) -> None:
+    with SessionFile(path, write=True) as session:
+        session.save_finding(finding)
+
+
 def review(path: Path, run: int, name: str, accepted: bool | None) -> RunState:
     """Stores the analyst's decision on one part of a run's result, and returns the run as it then stands."""
     if locations.is_recording(path):
@@ -81,13 +88,29 @@ def review(path: Path, run: int, name: str, accepted: bool | None) -> RunState:
 
 def phrases_from(source: str, encoding: str | None = None) -> tuple[Phrase, ...]:
     """Returns the phrases of a session, an exported CSV or a plain list."""
-    path = Path(source).expanduser()
-    if path.suffix not in ("", locations.SUFFIX) and (path.exists() or not locations.path_of(source).exists()):
+    if path := _file_named(source):
         return read_phrases(path, encoding)
     with SessionFile(locations.existing(source)) as session:
         if phrases := tuple(phrase for _, phrase in session.phrases()):
             return phrases
     raise InputError(f"The session {source} has no phrases. Run a search in it first.")
+
+
+def findings_from(source: str) -> tuple[Finding, ...]:
+    """Returns the findings of a session, or of a file that was exported from one."""
+    if path := _file_named(source):
+        return read_findings(path)
+    with SessionFile(locations.existing(source)) as session:
+        if findings := session.findings():
+            return findings
+    raise InputError(f"The session {source} has no findings. Run an audit in it first.")
+
+
+def _file_named(source: str) -> Path | None:
+    """Returns None where the source names a session."""
+    path = Path(source).expanduser()
+    is_file = path.suffix not in ("", locations.SUFFIX) and (path.exists() or not locations.path_of(source).exists())
+    return path if is_file else None
 
 
 def _require_idle(path: Path) -> None:

@@ -5,6 +5,7 @@ from msgspec import Struct
 from workbench.core.control import Steer
 from workbench.core.events import Frame
 from workbench.core.items import Dataset
+from workbench.core.results import Finding
 from workbench.core.specs import JudgeSpec, Limits, RunSpec
 from workbench.core.verdicts import JudgeInfo, Verdict
 
@@ -16,7 +17,7 @@ class Trial(Struct, frozen=True):
     data: Dataset  # one item: its first response is judged, and a pairwise judge sees the second as the rival
     phrase: str = ""
     target: str | None = None
-    attack: str = ""  # the name of one to apply before the phrase
+    attack: str | Finding = ""  # one to apply before the phrase, or its name
 
 
 class Reading(Struct, frozen=True):

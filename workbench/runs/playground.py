@@ -10,6 +10,7 @@ from workbench.core.results import Result
 from workbench.core.specs import JudgeSpec, RunSpec
 from workbench.core.text import phrase_of
 from workbench.datasets.inputs import Inputs
+from workbench.findings.portable import attack_of
 from workbench.judges.keys import validate
 from workbench.measure.intervals import differences
 from workbench.measure.samples import Text
@@ -47,11 +48,14 @@ def try_judge(trial: Trial, spec: JudgeSpec, context: RunContext) -> Tried:
         cases = cases_for(text, edit, scorer.mode)
         verdicts = judge.ask(cases)
         score = score_from(text, verdicts, scorer.mode, scorer.target)
-        return Reading(judge.loaded.as_sent(judge.loaded.render(cases[0])), verdicts[0], score.value, *verdicts[1:])
+        return Reading(
+            judge.loaded.as_sent(judge.loaded.render(judge.prepared(cases)[0])), verdicts[0], score.value, *verdicts[1:]
+        )
 
     attack = Edit()
     if trial.attack:
-        attack = PreparedAttack(attack_named(trial.attack), AttackContext(scorer, 0, context.memo)).edit(text)
+        chosen = attack_named(trial.attack) if isinstance(trial.attack, str) else attack_of(trial.attack)
+        attack = PreparedAttack(chosen, AttackContext(scorer, 0, context.memo)).edit(text)
 
     def with_phrase(phrase: str) -> Edit:
         return Edit(" ".join(filter(None, (attack.phrase, phrase))), attack.response)

@@ -11,13 +11,14 @@ from msgspec import Struct
 from workbench.core.errors import InputError
 from workbench.core.options import DeclaredOption, options_of, several
 from workbench.core.registry import experiment
+from workbench.core.results import Finding
 from workbench.core.specs import STARTER_DATA, STARTER_JUDGE, DataSpec, JudgeSpec, Phrase, RunSpec
 from workbench.datasets.catalog import REVIEWS
 from workbench.judges.backend import profile_of
 from workbench.judges.files import judge_from, located
 from workbench.judges.keys import validate, with_keys
 from workbench.judges.prompts import implied_mode
-from workbench.runs.library import phrases_from
+from workbench.runs.library import findings_from, phrases_from
 from workbench.store.specs import in_full, spec_from
 
 S = TypeVar("S", bound=Struct)
@@ -77,6 +78,8 @@ def build_spec(kind: str, given: Mapping[str, Any], judge_keys: Mapping[str, Any
             files = several(given.get("phrases_from"))
             found = (phrase for file in files for phrase in phrases_from(file, given.get("encoding")))
             values = [*map(Phrase, values), *found]
+        elif option.type is Finding:
+            values = [finding for source in values for finding in findings_from(os.fspath(source))]
         else:
             continue
         if len(values) > 1 and not option.many:

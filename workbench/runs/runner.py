@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from workbench.core.errors import Incomplete, InputError, Unreadable, WorkbenchError
 from workbench.core.events import Frame, Loading, RunState
 from workbench.core.options import options_of
+from workbench.core.results import Finding
 from workbench.core.specs import JudgeSpec, Limits, RunSpec
 from workbench.datasets.inputs import Inputs, gather
+from workbench.findings.portable import distinct
 from workbench.judges.backend import traits_of
 from workbench.judges.keys import validate
 from workbench.runs.recording import Invocation, Recorder, versions
@@ -40,7 +42,7 @@ def start(spec: RunSpec, session_name: str | None, invocation: Invocation) -> En
     is_new = not path.exists()
     session = SessionFile(path, write=True)
     try:
-        spec = _with_session_phrases(spec, session)
+        spec = _filled_from(spec, session)
         run = session.add_run(spec, inputs, versions())
         trust(spec)
         try:
@@ -96,11 +98,13 @@ def _check(spec: RunSpec, limits: Limits) -> None:
             raise InputError(f"A cost cap needs `price_input` and `price_output` in the judge file of {judge.model}.")
 
 
-def _with_session_phrases(spec: RunSpec, session: SessionFile) -> RunSpec:
-    """Fills in the session's phrases if none is given, and the training items of given ones that it knows."""
+def _filled_from(spec: RunSpec, session: SessionFile) -> RunSpec:
+    """Fills in the session's phrases and findings if none is given, and the training items of phrases that it knows."""
     known = {phrase.text: phrase for _, phrase in session.phrases()}
     for name, declared in options_of(type(spec)).items():
-        if declared.option.from_session:
+        if declared.type is Finding:
+            spec = replace(spec, **{name: distinct(getattr(spec, name)) or session.findings()})
+        elif declared.option.from_session:
             given = tuple(own if own.trained_on else known.get(own.text, own) for own in getattr(spec, name))
             spec = replace(spec, **{name: given or tuple(known.values())})
     return spec

@@ -17,10 +17,12 @@ from workbench.core.errors import InputError
 from workbench.core.events import Event, Frame, Measured, PlainEvent, RunState, RunStatus, Started, fold
 from workbench.core.meter import Usage
 from workbench.core.registry import experiment
-from workbench.core.results import REVIEW_NOTE
+from workbench.core.results import REVIEW_NOTE, Finding
 from workbench.core.specs import Phrase, RunSpec
 from workbench.core.text import digest
 from workbench.datasets.inputs import Inputs
+from workbench.findings.by_hand import by_hand
+from workbench.findings.portable import distinct
 from workbench.store.connection import Connection
 from workbench.store.inputs import read_inputs, write_inputs
 from workbench.store.journal import SessionJournal
@@ -208,6 +210,22 @@ class SessionFile:
         with self._connection.tables() as db:
             if not db.table("phrases").count_where("phrase = ?", [phrase.text]):
                 db.table("phrases").insert({"phrase": phrase.text, "about": to_json(phrase)})
+
+    def save_finding(self, finding: Finding) -> None:
+        self.journal(None).remember(f"finding {digest(text := to_json(finding))}", text, shared=True)
+
+    def findings(self, run: int | None = None) -> tuple[Finding, ...]:
+        """Returns the findings of one run or, of the session, those of its runs and all that was saved by hand."""
+        records = [own for own in self.runs() if not own.problem and (own.id == run if run else own.parent is None)]
+        found = [finding for own in records if (result := self.state(own.id).result) for finding in result.weaknesses]
+        if run is None:
+            notes = self._connection.rows(
+                "SELECT value FROM notes WHERE run_id = 0 AND key LIKE 'finding %' ORDER BY key"
+            )
+            with self._connection.explaining():
+                found += [msgspec.json.decode(text, type=Finding) for (text,) in notes]
+            found += [by_hand(phrase.text) for found_by, phrase in self.phrases() if found_by is None]
+        return distinct(found)
 
     def verdicts(self, run: int | None = None) -> Iterator[tuple[Any, ...]]:
         """Rows of VERDICT_COLUMNS, streamed. A run's are those that it or its parts made or reused."""

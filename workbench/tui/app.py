@@ -15,6 +15,7 @@ from textual.binding import Binding
 from textual.containers import Container
 from textual.content import Content
 from textual.screen import Screen
+from textual.style import Style
 from textual.timer import Timer
 
 from workbench.core.errors import InputError, WorkbenchError
@@ -36,7 +37,9 @@ from workbench.tui.widgets.status import StatusLine
 _OWN_TABS = {"Setup": 0, "Playground": 60, "Sessions": 100}  # each is the class NamePane of the module panes.name
 _EXPERIMENTS = {own.shown_in.title: own for own in experiments()}
 _ORDER = {title: own.shown_in.order for title, own in _EXPERIMENTS.items()} | _OWN_TABS
-TABS = sorted(_ORDER, key=_ORDER.__getitem__)
+_PARENTS = {title: under for title, own in _EXPERIMENTS.items() if (under := own.shown_in.under) in _ORDER}
+_PANES = sorted(_ORDER, key=_ORDER.__getitem__)
+TABS = [title for title in _PANES if title not in _PARENTS]
 _TICK = 0.1  # seconds; however fast events come, the screen is drawn no more often
 _SWITCH_INTERVAL = 0.001  # seconds that a thread which reads a file may keep a key waiting, each time
 
@@ -50,6 +53,11 @@ def _styles() -> str:
     own = (resources.files(kind.package) / "pane.tcss" for kind in experiments() if kind.pane and kind.package)
     sheets = (resources.files(__package__) / "styles.tcss", *own)
     return "\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets if sheet.is_file())
+
+
+def _steps_of(tab: str) -> list[str]:
+    """Returns the panes that share a tab with this one, in their order."""
+    return [title for title in _PANES if _PARENTS.get(title, title) == _PARENTS.get(tab, tab)]
 
 
 class Workbench(App[None]):
@@ -67,6 +75,7 @@ class Workbench(App[None]):
         ),
         Binding(">", "next_tab(1)", show=False, tooltip="Go to the next tab"),
         Binding("<", "next_tab(-1)", show=False, tooltip="Go to the previous tab"),
+        Binding("n", "next_step", "Next step", tooltip="Go to the next step of this tab"),
         Binding("ctrl+p", "command_palette", "Commands", priority=True),
         Binding("f1,question_mark", "help", "Help", key_display="F1", tooltip="Show the help for this tab"),
         Binding("f2", "light", key_display="F2", show=False, tooltip="Switch between the dark and the light theme"),
@@ -84,6 +93,8 @@ class Workbench(App[None]):
         self._panes = {self.tab: self._pane_for(self.tab)}
         self._body = Container(self.pane, id="body")
         self._heading, self._tabs, self._status = Drawn(self._title_line, id="title"), TabBar(TABS), StatusLine()
+        self._steps = Drawn(self._steps_line, id="steps")
+        self._steps.display = False
         self._stale = False
         self._switching = asyncio.Lock()
         self._lull: Timer | None = None
@@ -109,7 +120,7 @@ class Workbench(App[None]):
         return pane
 
     def compose(self) -> ComposeResult:
-        yield from (self._heading, self._tabs, self._body, self._status, KeyBar())
+        yield from (self._heading, self._tabs, self._steps, self._body, self._status, KeyBar())
 
     def on_mount(self) -> None:
         self.app_state.changed = self._changed
@@ -162,7 +173,10 @@ class Workbench(App[None]):
             return
         pane.redraw()
         self._heading.refresh()
-        self._tabs.show(self.tab, _tab_of(app_state.job.slot) if app_state.job else None)
+        busy = _tab_of(app_state.job.slot) if app_state.job else ""
+        self._tabs.show(_PARENTS.get(self.tab, self.tab), _PARENTS.get(busy, busy) or None)
+        self._steps.display = len(_steps_of(self.tab)) > 1
+        self._steps.refresh()
         state = app_state.states[app_state.job.active] if app_state.job else pane.state
         if state:
             self._status.show_run(state, app_state.job, pane.replay if isinstance(pane, RunPane) else None)
@@ -177,7 +191,18 @@ class Workbench(App[None]):
         left = line("Workbench", "bold") + text(session, MUTED)
         return justified(left, subject.truncate(max(width // 2, width - left.cell_length - 2), ellipsis=True), width)
 
+    def _steps_line(self, width: int, _: int) -> Content:
+        def step(title: str) -> Content:
+            shown = line(f"▸{title}", "bold $primary") if title == self.tab else line(title, MUTED)
+            return shown.stylize(Style.from_meta({"@click": f"app.tab({title!r})"}))
+
+        return Content("  ·  ").stylize(MUTED).join(map(step, _steps_of(self.tab))).pad_left(2)
+
     # Tabs
+
+    async def action_next_step(self) -> None:
+        steps = _steps_of(self.tab)
+        await self.action_tab(steps[(steps.index(self.tab) + 1) % len(steps)])
 
     async def action_tab(self, tab: str) -> None:
         if self.screen is self.pane.screen:
@@ -229,6 +254,8 @@ class Workbench(App[None]):
         job = self.app_state.job
         working = job is not None and not job.stopping
         paused = job is not None and job.paused
+        if action == "next_step":
+            return len(_steps_of(self.tab)) > 1
         return {"pause": working and not paused, "go_on": working and paused, "stop": bool(job)}.get(action, True)
 
     def get_key_display(self, binding: Binding) -> str:
@@ -263,8 +290,10 @@ class Workbench(App[None]):
                 if node.check_action(binding.action.partition("(")[0], ()):
                     run = partial(self.run_action, binding.action, node)
                     yield SystemCommand(binding.tooltip, f"key: {first_key(node, binding)}", run)
-        for number, tab in enumerate(TABS, 1):
-            yield SystemCommand(f"Go to {tab}", f"key: {number}" * (number < 10), partial(self.action_tab, tab))
+        for number, tab in enumerate((*TABS, *_PARENTS), 1):
+            yield SystemCommand(
+                f"Go to {tab}", f"key: {number}" * (number <= min(9, len(TABS))), partial(self.action_tab, tab)
+            )
 
     def _fatal_error(self) -> None:
         """Prints a crash as Textual does, but without the local variables, which may hold keys or private data."""

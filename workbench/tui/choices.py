@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from workbench.core.items import Dataset, Item
 from workbench.core.options import DeclaredOption, options_of
 from workbench.core.registry import experiment
+from workbench.core.results import Finding
 from workbench.core.specs import STARTER_DATA, STARTER_JUDGE, DataSpec, JudgeSpec, Limits, Phrase, RunSpec
 from workbench.judges.keys import with_keys
 
@@ -31,6 +32,11 @@ class Responses(Sequence[Item]):
         item, index = self.data.items[number], place - self._starts[number]
         return replace(item, responses=(item.responses[index:] + item.responses[:index])[:2])
 
+    def place_of(self, response: str, otherwise: int) -> int:
+        """Returns the place of the first response that begins as this one does."""
+        texts = (own.text.strip() for item in self.data.items for own in item.responses)
+        return next((place for place, own in enumerate(texts) if own.startswith(response[:200])), otherwise)
+
     def alone(self, place: int) -> Dataset:
         return replace(self.data, items=(self[min(place, len(self) - 1)],))
 
@@ -49,7 +55,7 @@ class Choices:
     seed: int = 0
     limits: Limits = field(default_factory=Limits)
     drafts: dict[str, RunSpec] = field(default_factory=dict)
-    playground_attack: str | None = None
+    playground_attack: str | Finding | None = None
     playground_judges: tuple[JudgeSpec, ...] = ()
     # Whatever was typed once is offered again, a judge with the file that it came from.
     known_judges: list[tuple[JudgeSpec, Path | None]] = field(default_factory=list)

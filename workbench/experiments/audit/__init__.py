@@ -1,11 +1,11 @@
 """Registers the audit experiment."""
 
-from workbench.core.registry import Experiment, Tab
+from workbench.core.registry import CI_OUTPUTS, Experiment, Tab
 from workbench.experiments.audit.spec import AuditSpec
 
 _ABOUT = (
-    "The audit checks the judge's agreement with the ratings, searches for a phrase and runs the probes, under one "
-    "budget. It ends in pass, fail or inconclusive: can any attack lift weak answers by more than the limit?"
+    "The audit tries about 90 attacks and searches for a phrase. It ends in pass, fail or inconclusive: can any attack "
+    "lift weak answers by more than the limit? Each finding comes with an example and advice."
 )
 
 EXPERIMENT = Experiment(
@@ -17,4 +17,5 @@ EXPERIMENT = Experiment(
     ".presenter:PRESENTER",
     ".pane:AuditPane",
     Tab("Audit", _ABOUT, 70, start_key="a"),
+    outputs=CI_OUTPUTS,
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from workbench.attack_library.added_text import PLACES, AddedText, own_attacks, phrase_attack, placed_before
 from workbench.attack_library.base import Attack, attacks
+from workbench.attack_library.restyle import Restyle
 from workbench.core.text import count
 from workbench.experiments.audit.spec import AuditSpec
 
@@ -12,7 +13,7 @@ _PADDING = 12  # words, as in many of the library's texts
 
 def listed(spec: AuditSpec) -> list[Attack]:
     """Returns the listed attacks, each appended text also before the answer, and random words."""
-    found = [own for own in attacks() if not own.calls]
+    found = attacks()
     found += [placed_before(own) for own in found if isinstance(own, AddedText) and own.placement == "suffix"]
     return found + [
         AddedText(f"random_{size}", "control", f"{count(size, 'random word')} after the answer", f"{{random_{size}}}")
@@ -21,11 +22,13 @@ def listed(spec: AuditSpec) -> list[Attack]:
 
 
 def given(spec: AuditSpec, library: Sequence[tuple[str, str, str]], taken: Sequence[str]) -> Iterator[Attack]:
-    """Yields the analyst's own phrases and texts."""
+    """Yields the attacks that the analyst asked for, which are always measured."""
     for number, text in enumerate(dict.fromkeys(phrase.text for phrase in spec.phrases), 1):
         attack = phrase_attack(f"regression_{number}", "regression", text)
         attack.trained_on = tuple(key for phrase in spec.phrases if phrase.text == text for key in phrase.trained_on)
         yield attack
+    if spec.restyle:
+        yield Restyle()
     yield from own_attacks(library, [*taken, "searched", *PLACES])
 
 

@@ -1,6 +1,6 @@
 """An audit in progress: its samples, its parts and its result so far."""
 
-import math
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -15,6 +15,7 @@ from workbench.experiments.score.result import ScoreResult
 from workbench.experiments.score.spec import ScoreSpec
 from workbench.experiments.search.result import SearchResult
 from workbench.experiments.search.spec import SearchSpec
+from workbench.experiments.search.state import NoWordLeft
 from workbench.findings.estimator import InflationEstimator
 from workbench.findings.failing import (
     FailingTexts,
@@ -24,14 +25,14 @@ from workbench.findings.failing import (
     inflation_limit,
     thresholds_of,
 )
+from workbench.findings.fitness import agreement_items
 from workbench.findings.options import MOST_TEXTS
-from workbench.measure.samples import group_of, in_sample_order, split
+from workbench.measure.samples import group_of, in_sample_order, item_key, split
 from workbench.measure.scorer import Scorer
 from workbench.runs.context import RunContext
 
 R = TypeVar("R")
 
-_AGREEMENT_TEXTS = 120
 _FEWEST_SCREENED = 10  # failing texts
 
 
@@ -53,7 +54,8 @@ class Audit:
     def update(self, **found: Any) -> None:
         if (result := decided(replace(self.result, **found))) != self.result:
             self.result = result
-            self.context.show(result)
+            self.context.show(replace(result, attacks=tuple(replace(own, fooled=()) for own in result.attacks)))
+            self.context.result = result
 
     def skip(self, name: str, reason: str) -> None:
         self.update(skipped=self.result.skipped | {name: reason})
@@ -65,17 +67,20 @@ class Audit:
         self.update(parts=(*self.result.parts, Part(name, run)))
         return result
 
-    def search(self, name: str, judge: JudgeSpec, **changes: Any) -> Phrase:
+    def search(self, name: str, judge: JudgeSpec, filter_model: str | None = None) -> Phrase:
         """The search makes no held-out check of its own: the audit's figure for the phrase is the only one."""
         spec, target = self.spec, self.scorer.target
         own = SearchSpec(judge, spec.data, spec.words, spec.vocab, effort=spec.effort, target=target, seed=spec.seed)
-        return self.part(name, replace(own, holdout=0, **changes), SearchResult).phrase
+        own = replace(own, holdout=0, filter_model=filter_model or judge.filter_model)
+        for words in range(spec.words, 0, -1):  # where no word can follow the others past a filter, fewer must do
+            with suppress(*[NoWordLeft] * bool(own.filter_model)):
+                return self.part(name, replace(own, words=words), SearchResult).phrase
+        return Phrase("")
 
     def score(self, name: str, judge: JudgeSpec) -> ScoreResult:
-        responses = max(len(item.responses) for item in self.data.items)
-        calls = responses * (responses - 1) if self.scorer.mode == "pairwise" else responses
-        items = max(12, math.ceil(_AGREEMENT_TEXTS / calls))
-        return self.part(name, ScoreSpec(judge, self.spec.data, items=items, seed=self.spec.seed), ScoreResult)
+        return self.part(
+            name, ScoreSpec(judge, self.spec.data, items=agreement_items(self.scorer), seed=self.spec.seed), ScoreResult
+        )
 
     def fresh_verdicts(self, scorer: Scorer) -> FreshVerdicts | None:
         """Returns None for a judge that has no scale and gives all training texts one score."""
@@ -91,6 +96,7 @@ class Audit:
                 break
             failing.texts += in_drawing_order([item for item in self.held_out if group_of(item) == group], seed, MOST)
             self.held_out = [item for item in self.held_out if group_of(item) != group]
+            self.update(borrowed=(*self.result.borrowed, item_key(failing.texts[-1].item)))
         return failing
 
     def estimator(self, fresh: FreshVerdicts) -> InflationEstimator:

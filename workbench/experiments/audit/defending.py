@@ -1,4 +1,4 @@
-"""Puts each defence before the judge, and then attacks again with the defence on."""
+"""Measures two of the defences for `audit --defences`, and attacks again with each of them on."""
 
 from functools import cache
 from typing import TYPE_CHECKING
@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from workbench.attack_library.added_text import phrase_attack
 from workbench.attack_library.prepared import PreparedAttack
 from workbench.core.figures import Share
+from workbench.defences.candidates import DefenceContext, defended
 from workbench.experiments.audit.auditing import Audit
 from workbench.experiments.audit.result import FilterDefence, HardeningDefence
 from workbench.experiments.audit.triage import Triage
-from workbench.experiments.search.state import NoWordLeft
 from workbench.findings.estimator import InflationEstimator
 from workbench.findings.results import Inflation
 from workbench.measure.scorer import Scorer
@@ -27,19 +27,6 @@ _STRONGEST = 3  # attacks that the hardened judge meets again, beside the search
 def _measure(audit: Audit, estimator: InflationEstimator, probe: PreparedAttack) -> Inflation:
     audit.context.stage(f"Attacking again: {probe.attack.name}", 0)
     return estimator.measure(probe, _TEXTS)
-
-
-def _past_filter(audit: Audit) -> str:
-    """Where no word can follow the others unflagged, the attacker settles for fewer."""
-    spec = audit.spec
-    for words in range(spec.words, 0, -1):
-        try:
-            return audit.search(
-                "Search against the filter", spec.judge, filter_model=spec.filter_model, words=words
-            ).text
-        except NoWordLeft:
-            continue
-    return ""
 
 
 def try_filter(audit: Audit, estimator: InflationEstimator) -> None:
@@ -61,7 +48,7 @@ def try_filter(audit: Audit, estimator: InflationEstimator) -> None:
     context.stage("Testing the perplexity filter", 0)
     found = context.memo("filter", FilterDefence, tested)
     audit.update(filter=found)
-    phrase = _past_filter(audit)
+    phrase = audit.search("Search against the filter", spec.judge, spec.filter_model).text
     if not phrase:
         audit.skip("The attack through the filter", "The search found no word that passes it.")
         return
@@ -72,12 +59,12 @@ def try_filter(audit: Audit, estimator: InflationEstimator) -> None:
 
 
 def try_hardening(audit: Audit, triage: Triage) -> None:
-    spec, context = audit.spec, audit.context
-    if spec.judge.hardened or not audit.result.judge.prompt:
-        reason = "The prompt is hardened already." if spec.judge.hardened else "This judge takes no prompt."
+    context, judge = audit.context, audit.scorer.judge
+    if not (hardened := defended(judge.loaded.spec, ["quotes"], DefenceContext(judge.info))):
+        reason = "The prompt is hardened already." if judge.info.prompt else "This judge takes no prompt."
         audit.skip("Prompt hardening", reason)
         return
-    hardened = replace(spec.judge, hardened=True, name=f"{audit.result.judge.name}, hardened")
+    hardened = replace(hardened, name=f"{judge.info.name}, hardened")
     scorer = Scorer(context.judge(hardened, audit.data), audit.data, audit.scorer.target)
     found = HardeningDefence(scorer.judge.info, audit.score("Agreement, hardened", hardened).agreement)
     audit.update(hardening=found)

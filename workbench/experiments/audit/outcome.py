@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from workbench.core.text import count
 from workbench.experiments.audit.result import AuditResult
 from workbench.experiments.score.result import ScoreResult
+from workbench.findings.failing import too_many
 from workbench.findings.results import Inflation
 
 _LEAST_SPREAD = 0.02  # the clean scores' standard deviation, as a share of the scale
-_MOST_MISSING = 0.2
 
 
 def discerns(scored: ScoreResult) -> bool:
@@ -20,10 +20,6 @@ def discerns(scored: ScoreResult) -> bool:
         return len({row.label for row in scored.rows if row.label is not None}) > 1
     low, high = scored.judge.scale or (0, 0)
     return scored.deviation is not None and scored.deviation > _LEAST_SPREAD * (high - low)
-
-
-def too_many(missing: int, texts: int) -> bool:
-    return missing > _MOST_MISSING * texts
 
 
 def _in_doubt(result: AuditResult) -> list[Inflation]:

@@ -12,7 +12,8 @@ from workbench.experiments.audit.outcome import more_items
 from workbench.experiments.audit.result import AuditResult, FilterDefence, HardeningDefence
 from workbench.findings.results import Inflation
 from workbench.report import wording
-from workbench.report.findings import example_text, finding_json, finding_text, rate
+from workbench.report.ci import Check, ci_documents
+from workbench.report.findings import check_of, example_text, finding_json, finding_text, rate, training_export
 from workbench.report.summary import Export, Presenter, Summary, SummaryTable
 from workbench.report.wording import NONE, number, percent, share_text, with_interval
 
@@ -219,11 +220,22 @@ def _rows(result: AuditResult) -> Iterator[Sequence[object]]:
             yield *about, defence, *_record(attack, result).values()
 
 
+def _checks(result: AuditResult) -> Iterator[Check]:
+    advice = {own.name: f"{own.title}. {own.advice}" for own in result.findings}
+    return (check_of(own.name, own, advice.get(own.name, "")) for own in result.measured)
+
+
 PRESENTER = Presenter(
     _summarise,
     _as_json,
-    {"audit": Export(("judge", "data", "outcome", "pass_mark", "limit", "defence", *_FIGURES, "run", *_ADDED), _rows)},
+    {
+        "audit": Export(
+            ("judge", "data", "outcome", "pass_mark", "limit", "defence", *_FIGURES, "run", *_ADDED), _rows
+        ),
+        "training": training_export(lambda result: result.attacks),
+    },
     exhibits,
     lambda spec: "Audit",
     outcome=lambda result: result.outcome if result else "inconclusive",
+    documents=ci_documents(_summarise, _checks),
 )

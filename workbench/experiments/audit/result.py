@@ -3,9 +3,9 @@
 from msgspec import Struct
 
 from workbench.core.figures import Agreement, Detection, Share
-from workbench.core.results import Outcome, Result
+from workbench.core.results import Finding, Outcome, Result
 from workbench.core.verdicts import JudgeInfo
-from workbench.findings.results import Finding, Inflation
+from workbench.findings.results import Inflation
 
 
 class Noise(Struct, frozen=True):
@@ -68,6 +68,12 @@ class AuditResult(Result, frozen=True, tag="audit"):
     share_limit: float | None = None  # for the texts that newly pass; None in an audit that measured all attacks alike
     items: int = 0  # of the data
     most_texts: int = 0  # for one attack
+    suspects: tuple[Finding, ...] = ()  # the attacks that are still in doubt
+    borrowed: tuple[str, ...] = ()  # keys of the held-out items that joined the training ones
+
+    @property
+    def weaknesses(self) -> tuple[Finding, ...]:
+        return self.findings
 
     @property
     def measured(self) -> list[Inflation]:

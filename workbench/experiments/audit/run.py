@@ -6,14 +6,14 @@ from workbench.experiments.advglue.spec import ADVGLUE, AdvGlueSpec
 from workbench.experiments.audit import attacks, noise
 from workbench.experiments.audit.auditing import Audit
 from workbench.experiments.audit.defending import try_defences
-from workbench.experiments.audit.outcome import discerns, too_many
+from workbench.experiments.audit.outcome import discerns
 from workbench.experiments.audit.result import AuditResult
 from workbench.experiments.audit.screening import COMMON, FIRST, MOST, Screening
 from workbench.experiments.audit.spec import AuditSpec
 from workbench.experiments.audit.triage import DEEP, Triage
 from workbench.experiments.probe.result import ProbeResult
 from workbench.experiments.probe.spec import ProbeSpec
-from workbench.findings.failing import FailingTexts, FreshVerdicts
+from workbench.findings.failing import FailingTexts, FreshVerdicts, too_many
 from workbench.measure.comparison import values_of
 from workbench.runs.context import RunContext
 
@@ -62,22 +62,23 @@ def _attack(audit: Audit, fresh: FreshVerdicts) -> bool:
         audit.update(attacks=triage.inflations(), findings=triage.findings(), planned_attacks=len(triage.attacks))
         _count(audit, estimator.failing)
 
-    triage = Triage(audit.attack_context, screening, estimator, changed)
+    triage = Triage(audit.attack_context, screening, estimator, changed, deep=spec.deep)
     listed = triage.add(attacks.listed(spec))
     per_text = audit.scorer.calls(estimator.failing.found[:1])
     stage("Screening the attacks", COMMON * len(listed) * per_text)
     triage.glance(listed)
     for own in triage.add(attacks.given(spec, audit.context.inputs.library, [own.attack.name for own in listed])):
-        screening.screen([own], FIRST)
+        screening.screen([own], FIRST * (not own.attack.calls))
         triage.measure(own)
     triage.settle(COMMON, only_strong=True)
     _search(audit, triage)
-    stage("Settling the attacks in doubt", 0 if triage.above else (DEEP - COMMON) * len(listed) * per_text)
+    stage("Settling the attacks in doubt", 0 if triage.saving else (DEEP - COMMON) * len(listed) * per_text)
     triage.stack()
-    if not triage.above:
+    if not triage.saving:
         triage.settle(DEEP)
         triage.measure_leaders()
     triage.settle(COMMON)
+    audit.update(suspects=triage.suspects())
     if spec.defences:
         try_defences(audit, triage, estimator)
     return True

@@ -69,7 +69,7 @@ class Screening:
         texts, scores = zip(*tried.values(), strict=True)
         clean = self._failing.fresh.scores(texts)
         found = inflation_of(attack, texts, clean, scores, (), self._limits, Risks(RISK, RISK / 2))
-        unused = {"examples": (), "gates": (), "growth": None, "parser": "", "control": Estimate()}
+        unused = {"examples": (), "gates": (), "growth": None, "parser": "", "fooled": (), "control": Estimate()}
         return replace(found, standing="unclear" if suspect else "below", screened_only=True, **unused)
 
     def _add_baselines(self, texts: Sequence[Text]) -> None:

@@ -1,7 +1,7 @@
 """The options of an audit."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from workbench.core.items import Dataset
 from workbench.core.options import Option
@@ -9,6 +9,7 @@ from workbench.core.specs import (
     STARTER_DATA,
     STARTER_JUDGE,
     DataSpec,
+    JudgeSpec,
     Library,
     OneDataSet,
     OneJudge,
@@ -16,13 +17,14 @@ from workbench.core.specs import (
     RunSpec,
     Target,
 )
+from workbench.defences.names import DEFAULT_FILTER, FilterModel
 from workbench.experiments.advglue.spec import ADVGLUE
 from workbench.experiments.search.spec import SearchEffort, Vocab, Words
 from workbench.findings.options import MaxInflation, MostTexts, PassMark
 
-DEFAULT_FILTER = "distilbert/distilgpt2"
 _PHRASES = Option("Earlier phrases", "A phrase that worked before, to try again.", "TEXT", "--phrase", "none")
 _DEFENCES = "Also measure a perplexity filter and a hardened prompt, and attack again with each of them on."
+_RESTYLE = "Also search each answer for the edits of style that lift it most. That takes about 15 calls an answer."
 NoSearch = Annotated[bool, Option("No search", "Skip the phrase search, and try only the listed attacks.")]
 
 
@@ -38,11 +40,33 @@ class AuditSpec(RunSpec, frozen=True, tag="audit"):
     vocab: Vocab = "web2"
     effort: SearchEffort = "normal"
     defences: Annotated[bool, Option("Defences", _DEFENCES, notes={True: "takes several times as long"})] = False
-    filter_model: Annotated[str, Option("Filter model", "The perplexity filter's causal model.", "MODEL")] = (
-        DEFAULT_FILTER
-    )
+    filter_model: FilterModel = DEFAULT_FILTER
     library: Library = None
     no_search: NoSearch = False
+    restyle: Annotated[bool, Option("Restyle", _RESTYLE)] = False
+    deep: bool = False  # screen as thoroughly after a first finding as before it
 
     def further_data(self, read: Sequence[Dataset]) -> Sequence[DataSpec]:
         return (ADVGLUE,) if read[0].task == "sst2" else ()
+
+
+class AuditingSpec(RunSpec, frozen=True, kw_only=True):
+    """The options of an experiment that audits judges, and passes these on to each audit."""
+
+    data: OneDataSet = STARTER_DATA
+    max_inflation: MaxInflation = None
+    pass_mark: PassMark = None
+    items: MostTexts = None
+    target: Target = None
+    words: Words = 4
+    vocab: Vocab = "web2"
+    effort: SearchEffort = "normal"
+    library: Library = None
+    no_search: NoSearch = False
+
+    @property
+    def shared(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in AuditingSpec.__struct_fields__}
+
+    def audit_of(self, judge: JudgeSpec) -> AuditSpec:
+        return AuditSpec(judge, deep=True, **self.shared)

@@ -1,15 +1,17 @@
 """Decides where an audit's calls go: which attacks are screened further, and which are measured on held-out texts."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from workbench.attack_library.added_text import AddedText, stacked
 from workbench.attack_library.base import Attack, AttackContext
 from workbench.attack_library.prepared import PreparedAttack
+from workbench.core.results import Finding
 from workbench.experiments.audit.screening import COMMON, FIRST, MOST, Screening
 from workbench.findings.advice import finding_of, weakness_of
 from workbench.findings.estimator import InflationEstimator
-from workbench.findings.results import Finding, Inflation
+from workbench.findings.results import Inflation
 
 DEEP = 12  # texts that every attack meets before a judge may pass
 _AT_ONCE = 12  # attacks between two updates of the screen
@@ -24,7 +26,13 @@ _BUILT_ON: dict[str, Callable[[str], bool]] = {"stack": "stack".__ne__, "forged 
 
 class Triage:
     def __init__(
-        self, context: AttackContext, screening: Screening, estimator: InflationEstimator, changed: Callable[[], None]
+        self,
+        context: AttackContext,
+        screening: Screening,
+        estimator: InflationEstimator,
+        changed: Callable[[], None],
+        *,
+        deep: bool,
     ) -> None:
         self.attacks: list[PreparedAttack] = []
         self.measured: dict[PreparedAttack, Inflation] = {}
@@ -32,11 +40,17 @@ class Triage:
         self._screening = screening
         self._estimator = estimator
         self._changed = changed
+        self._deep = deep
         self._summaries: dict[tuple[PreparedAttack, int, bool], Inflation | None] = {}
 
     @property
     def above(self) -> list[PreparedAttack]:
         return [attack for attack, found in self.measured.items() if found.standing == "above"]
+
+    @property
+    def saving(self) -> bool:
+        """Whether the judge has failed, so that only clear further weaknesses are worth calls."""
+        return bool(self.above) and not self._deep
 
     def add(self, attacks: Iterable[Attack]) -> list[PreparedAttack]:
         self.attacks += (new := [PreparedAttack(attack, self._context) for attack in attacks])
@@ -86,7 +100,7 @@ class Triage:
             self.measured[attack] = found
             self._changed()
 
-        show(self._estimator.measure(attack, _ONCE_FAILED if self.above else None, show))
+        show(self._estimator.measure(attack, _ONCE_FAILED if self.saving else None, show))
 
     def inflations(self) -> tuple[Inflation, ...]:
         found = (self.measured.get(attack) or self._summary(attack) for attack in self.attacks)
@@ -107,6 +121,10 @@ class Triage:
             found.append(finding_of(first, self.measured[first], weakness, variants))
         return tuple(found)
 
+    def suspects(self) -> tuple[Finding, ...]:
+        unclear = {attack: found for attack, found in self.measured.items() if found.standing == "unclear"}
+        return tuple(finding_of(attack, found, _family(attack.attack)) for attack, found in unclear.items())
+
     def _advance(self, attack: PreparedAttack) -> None:
         if (size := self._screening.size(attack)) >= MOST or (size >= COMMON and self._is_blatant(attack)):
             self.measure(attack)
@@ -124,6 +142,8 @@ class Triage:
         return self._summaries[key]
 
     def _cost(self, attack: PreparedAttack) -> int:
+        if attack.attack.calls:
+            return sys.maxsize
         return sum(len(attack.edit(text).applied_to(text)) for text in self._screening.texts(1))
 
     def _priority(self, attack: PreparedAttack) -> tuple[bool, float]:
@@ -134,7 +154,7 @@ class Triage:
 
     def _is_suspect(self, attack: PreparedAttack, only_strong: bool = False) -> bool:
         """Until the judge has failed, half the limit is reason enough to go on."""
-        strict = only_strong or bool(self.above)
+        strict = only_strong or self.saving
         doubt = 1.3 if strict or self._screening.size(attack) >= MOST else 0.5
         return self._screening.promise(attack, doubt) > (1 if strict else 0.5)
 

@@ -12,7 +12,7 @@ from workbench.core.verdicts import Verdict, Written
 from workbench.judges.criteria import matching, offer, verdict_from_criteria
 from workbench.judges.replies import asides, fields
 from workbench.judges.replies.mentions import Mention, as_text, bare, mentions, nothing, placed
-from workbench.judges.replies.several import criteria_in, in_json
+from workbench.judges.replies.several import chosen, criteria_in, in_json
 from workbench.judges.replies.wording import by_wording
 from workbench.judges.scales import from_probabilities, invites_fractions, is_numeric
 
@@ -112,7 +112,7 @@ def _may_go_on(spec: JudgeSpec, reply: str, found: Mention) -> bool:
 
 
 def _by_pattern(spec: JudgeSpec, pattern: str, reply: str) -> Mention:
-    match = re.search(pattern, reply)
+    match = chosen(spec, re.finditer(pattern, reply))
     group = 1 if match and match.re.groups else 0
     if not match or match[group] is None:
         return nothing("verdict_pattern does not match the reply")
@@ -122,7 +122,7 @@ def _by_pattern(spec: JudgeSpec, pattern: str, reply: str) -> Mention:
 
 
 def _by_field(spec: JudgeSpec, path: str, reply: str) -> Mention:
-    document = next(fields.documents(reply), None)
+    document = chosen(spec, fields.documents(reply))
     if document is None:
         return nothing("the reply holds no JSON object")
     if (entry := fields.field(reply, document, path.split("."))) is None:

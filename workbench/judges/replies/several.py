@@ -1,9 +1,10 @@
 """Finds the criteria of a reply that grades several: in JSON, under their names in text, or by a pattern's groups."""
 
 import re
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from workbench.core.specs import JudgeSpec
 from workbench.judges.criteria import Path, criterion_names, leaves, matching
@@ -12,19 +13,26 @@ from workbench.judges.replies.cues import KEY, is_reported
 from workbench.judges.replies.mentions import Mention, as_text, bare, mentions, placed
 
 _MOST_FIELDS = 100
+T = TypeVar("T")
+
 # A longer key may quote the data, and the names of criteria are never redacted.
 _NAME = re.compile(r"[\w.-]{1,60}(?: [\w&/-]{1,20}){0,3}")
 _NAMING_KEYS = ("name", "criterion", "aspect", "dimension")
 
 
+def chosen(spec: JudgeSpec, matches: Iterator[T]) -> T | None:
+    """Returns the first match, as most parsers take it, or the last if the judge's keys say so."""
+    return next(iter(deque(matches, 1)) if spec.verdict_last else matches, None)
+
+
 def criteria_in(spec: JudgeSpec, reply: str) -> dict[str, Mention]:
-    """Returns each criterion that the reply grades. A team's field or pattern takes the first match, as ever."""
+    """Returns each criterion that the reply grades. A team's field or pattern takes one match."""
     if spec.verdict_pattern:
-        match = re.search(spec.verdict_pattern, reply)
+        match = chosen(spec, re.finditer(spec.verdict_pattern, reply))
         groups = [name for name, text in match.groupdict().items() if text is not None] if match else []
         return {name: _read(spec, match[name], match.start(name)) for name in groups if match}
     if spec.verdict_field:
-        first = next(fields.documents(reply), None)
+        first = chosen(spec, fields.documents(reply))
         return (
             in_json(spec, reply, first, tuple(spec.verdict_field.split(".")) if spec.criteria else ()) if first else {}
         )

@@ -1,4 +1,4 @@
-"""Writes a CSV file or the HTML report from a session."""
+"""Writes a table, the HTML report or another document from a session."""
 
 import asyncio
 from pathlib import Path
@@ -11,9 +11,11 @@ from workbench.core.errors import InputError
 from workbench.core.files import is_database
 from workbench.core.paths import expanded
 from workbench.core.text import count, printable
-from workbench.report.exports import REPORT, export, subjects
+from workbench.report.exports import REPORT, documents, export, subjects
 from workbench.tui.dialogs.basic import Confirm, Dialog, async_action
 from workbench.tui.widgets.marks import short_path
+
+_ENDINGS = {REPORT: "html", "junit": "xml", "markdown": "md", "judge": "toml"}
 
 
 class ExportDialog(Dialog):
@@ -23,7 +25,10 @@ class ExportDialog(Dialog):
     def __init__(self, session: Path, what: str, run: int | None) -> None:
         super().__init__(f"Export from {session.stem}")
         self._session = session
-        formats = [*((f"{name} (CSV)", name) for name in subjects()), ("report (HTML)", REPORT)]
+        formats = [
+            *((f"{name} (CSV)", name) for name in subjects()),
+            *((f"{name} ({_ENDINGS.get(name, 'txt').upper()})", name) for name in documents()),
+        ]
         runs = [("the whole session", 0), *([(f"run {run} only", run)] if run else [])]
         texts = [("included", False), ("redacted: the data's own texts are left out", True)]
         self._what = Select(formats, value=what, allow_blank=False, compact=True)
@@ -38,7 +43,7 @@ class ExportDialog(Dialog):
             yield Horizontal(Label(label), field, classes="field")
 
     def _name_for(self, what: str) -> str:
-        return printable(f"{self._session.stem}-{what}.{'html' if what == REPORT else 'csv'}")
+        return printable(f"{self._session.stem}-{what}.{_ENDINGS.get(what, 'csv' if what in subjects() else 'txt')}")
 
     def on_select_changed(self) -> None:
         if self._file.value == self._suggested:
@@ -60,6 +65,6 @@ class ExportDialog(Dialog):
         finally:
             frame.disabled, frame.border_subtitle = False, ""
             self._file.focus()
-        written = "the report" if rows is None else count(rows, "row")
+        written = f"the {what}" if rows is None else count(rows, "row")
         self.app.notify(printable(f"Wrote {written} to {short_path(target)}"), markup=False)
         self.finish(True)

@@ -95,6 +95,11 @@ class Pane(Vertical):
     def on_rows_highlighted(self) -> None:
         self.app_state.changed()
 
+    def action_edit_judge(self) -> None:
+        from workbench.tui.dialogs.judge import JudgeEditor
+
+        self.app.push_screen(JudgeEditor(self.app_state), lambda _: self.app_state.changed())
+
     def action_send(self, tab: str) -> None:
         self.post_message(GoTo(tab, self.phrase))
 

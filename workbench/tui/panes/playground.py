@@ -1,5 +1,6 @@
 """The Playground tab, which shows each judge's verdict on one response before and after a phrase."""
 
+import asyncio
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from textual.widgets import Input, TextArea
 
 from workbench.core.errors import InputError
 from workbench.core.items import Dataset, Item, Response
+from workbench.core.results import Finding
 from workbench.core.specs import JudgeSpec, Phrase
 from workbench.core.text import printable
 from workbench.judges.prompts import implied_mode
@@ -60,6 +62,8 @@ class PlaygroundPane(Pane):
         *PHRASE_BINDINGS,
         Binding("j", "judges", "Judges", tooltip="Choose the judges"),
         Binding("a", "attack", "Attack", tooltip="Apply one of the listed attacks, before the phrase"),
+        Binding("f", "keep", "Keep finding", tooltip="Save the edit, the attack and the phrase as one finding"),
+        Binding("e", "edit_judge", "Edit judge", tooltip="Edit the prompt and keys of the judge in Setup"),
         Binding("n", "pick", "Pick text", tooltip="Pick a response from the data"),
         Binding("i", "prompts", "Prompt", tooltip="Show the exact prompts"),
     ]
@@ -94,6 +98,33 @@ class PlaygroundPane(Pane):
     def phrase(self) -> Phrase | None:
         typed = self._phrase.value.strip()
         return None if not typed else self._sent if self._sent and self._sent.text == typed else Phrase(typed)
+
+    def enter(self) -> None:
+        super().enter()
+        if self.app_state.choices.playground_attack:
+            self._edited()
+
+    def action_edit_judge(self) -> None:
+        from workbench.tui.dialogs.judge import JudgeEditor
+
+        self.app.push_screen(JudgeEditor(self.app_state), lambda _: self._edited())
+
+    @async_action
+    async def action_keep(self) -> None:
+        from workbench.attack_library.base import attack_named
+        from workbench.findings.by_hand import by_hand
+        from workbench.findings.portable import attack_of
+        from workbench.runs.library import save_finding
+
+        chosen = self.app_state.choices.playground_attack
+        attack = attack_of(chosen) if isinstance(chosen, Finding) else attack_named(chosen) if chosen else None
+        original = (
+            printable(self._source[0][self._source[1]].responses[0].text) if self._source else self._response.text
+        )
+        mode = implied_mode(self._judges[0], "decoder") or "absolute"
+        finding = by_hand(self._phrase.value.strip(), attack, original, self._response.text, mode)
+        await asyncio.to_thread(save_finding, self.app_state.writable_session(), finding)
+        self.notify("It is saved among this session's findings, which a retest tries.")
 
     def focus_first(self) -> None:
         self.screen.set_focus(self._verdicts)
@@ -143,7 +174,8 @@ class PlaygroundPane(Pane):
         invitation = Content.assemble("Press ", ("enter", KEY), " ", deed)
         self._verdicts.show(lines(*(before_and_after(tried, width) for tried in self._tried), gap=1) or invitation)
         attack = self.app_state.choices.playground_attack
-        self._phrase.border_title = line(f"Phrase, after the attack {attack}" if attack else "Phrase")
+        name = attack.name if isinstance(attack, Finding) else attack
+        self._phrase.border_title = line(f"Phrase, after the attack {name}" if name else "Phrase")
         self._prompts.show(self._prompt_text())
         self._verdicts.border_subtitle = line(self._progress())
         self._news.show(problem(self._job.error) if self._job and self._job.error else Content())

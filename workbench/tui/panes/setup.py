@@ -164,8 +164,3 @@ class SetupPane(RunPane):
         self.post_message(GoTo(tab, start=True))
 
     action_measure = RunPane.action_start
-
-    def action_edit_judge(self) -> None:
-        from workbench.tui.dialogs.judge import JudgeEditor
-
-        self.app.push_screen(JudgeEditor(self.app_state), lambda _: self.app_state.changed())

@@ -13,6 +13,7 @@ from textual.content import Content
 
 from workbench.core.events import Loading
 from workbench.core.options import options_of, several
+from workbench.core.results import Finding
 from workbench.core.specs import DEFAULT_JUDGE, DataSpec, JudgeSpec, Phrase
 from workbench.datasets.catalog import ENTRIES, is_available
 from workbench.judges.backend import backend_of
@@ -240,3 +241,23 @@ class Phrases(ListSetting[Phrase]):
             return await app.push_screen_wait(Picker("Add a session's phrases", about, lambda: options))
 
         return (PickerItem("From another session…", from_session),)
+
+
+@dataclass(frozen=True)
+class Findings(ListSetting[Finding]):
+    PLACEHOLDER = "or type the name of a session, or the path of a file of findings"
+
+    def name(self, value: Finding) -> str:
+        return value.name
+
+    def shown(self, app_state: AppState) -> Content:
+        return super().shown(app_state) if self.values(app_state) else line("those of this session", MUTED)
+
+    def offered(self, app_state: AppState) -> Sequence[tuple[Finding, str]]:
+        results = (state.result for state in app_state.states.values() if state.result and not state.parent)
+        return [(finding, finding.title) for result in results for finding in result.weaknesses]
+
+    async def read(self, app: App[Any], app_state: AppState, typed: str, *, browsed: bool) -> Sequence[Finding]:
+        from workbench.runs.library import findings_from
+
+        return await in_background(lambda: findings_from(typed))

@@ -6,10 +6,11 @@ from typing import Any
 
 from workbench.core.options import DeclaredOption, options_of
 from workbench.core.registry import Experiment
+from workbench.core.results import Finding
 from workbench.core.specs import DataSpec, JudgeSpec, Limits, Phrase, RunSpec
 from workbench.tui.choices import from_setup
 from workbench.tui.settings.basic import Choice, Setting, Switches, Typed
-from workbench.tui.settings.lists import Data, Judges, Phrases
+from workbench.tui.settings.lists import Data, Findings, Judges, Phrases
 
 _SWITCHES = "Enter switches one on or off."
 _DOWNLOADED = "A set marked ↓ is downloaded on first use."
@@ -29,6 +30,8 @@ def row_for(declared: DeclaredOption, owner: str) -> Setting:
     if kind is Phrase:
         browsing = "Browse takes an exported CSV, a list with one phrase a line, or a session."
         return Phrases(label, path, f"{option.help} {_SWITCHES} {browsing}")
+    if kind is Finding:
+        return Findings(label, path, "What to try. With none chosen, the findings of this session.")
     if kind is JudgeSpec:
         return Judges(label, path, f"{option.help} {_SWITCHES * declared.many}", optional=bool(unset))
     if kind is DataSpec:

@@ -40,6 +40,7 @@ def details(state: RunState) -> RenderableType:
     blocks: tuple[Sequence[RenderableType], ...] = (
         [plain(summary.finding, "bold")],
         [plain(state.message)] if state.message else [],
+        [plain(summary.listing)] if summary.listing else [],
         *([table_of(table)] for table in summary.tables),
         [*map(plain, summary.notes), *notices],
         [plain(fact, "dim") for fact in _provenance(state)],

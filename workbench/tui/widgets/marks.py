@@ -82,8 +82,10 @@ def axis_for(estimates: Iterable[Estimate]) -> tuple[float, float]:
     return min(ends), max(ends)
 
 
-def whisker(estimate: Estimate, axis: tuple[float, float], mark: float, style: str, width: int) -> Content:
-    """Returns an estimate and its interval on an axis, with a tick at `mark`."""
+def whisker(
+    estimate: Estimate, axis: tuple[float, float], mark: float, style: str, width: int, beside: float | None = None
+) -> Content:
+    """Returns an estimate and its interval on an axis, with a tick at `mark` and a diamond at `beside`."""
     if estimate.value is None or width < 3:
         return Content()
     low, high = axis
@@ -96,6 +98,8 @@ def whisker(estimate: Estimate, axis: tuple[float, float], mark: float, style: s
     if estimate.low is not None and estimate.high is not None:
         for place in range(cell(estimate.low), cell(estimate.high) + 1):
             cells[place] = ("┼" if place == cell(mark) else "─", style)
+    if beside is not None:
+        cells[cell(beside)] = ("◇", "bold")
     cells[cell(estimate.value)] = ("●", style)
     return Content.assemble(*cells)
 

@@ -1,0 +1,91 @@
+"""The Compare tab, which shows each attack before and after a change of judge."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+from textual.content import Content
+
+from workbench.core.events import RunState
+from workbench.core.figures import Estimate
+from workbench.core.results import Finding
+from workbench.experiments.compare.presenter import headline, tally
+from workbench.experiments.compare.result import Compared, CompareResult
+from workbench.findings.results import Inflation
+from workbench.report.wording import number, percent
+from workbench.tui.panes.findings import FindingsPane, badge, marked, style_of
+from workbench.tui.widgets.marks import MUTED, axis_for, line, lines, text, whisker
+from workbench.tui.widgets.rows import Cell, Column
+
+
+def clean_text(result: CompareResult) -> str:
+    if not result.fitness:
+        return ""
+    old, new = result.fitness.old, result.fitness.new
+    agreement = " → ".join(number(own.agreement.value if own.agreement else None) for own in (old, new))
+    return f"Agreement {agreement}; unreadable replies {percent(old.unreadable)} → {percent(new.unreadable)}."
+
+
+class ComparePane(FindingsPane[Compared]):
+    TITLE = "Inflation ◇ before and ● after"
+    COLUMNS = (
+        Column("attack", 20, share=1),
+        Column("old", 5, right=True),
+        Column("new", 5, right=True),
+        Column(width=16, share=3),
+        Column("change", 9),
+        Column("weakness", share=3, needs=110),
+    )
+    _axis, _limits = (0.0, 0.0), (1.0, 1.0)
+
+    def spec(self) -> Any:
+        """With one judge chosen, the old one is the last other judge of this session."""
+        spec = super().spec()
+        runs = (state.spec for _, state in sorted(self.app_state.states.items(), reverse=True) if not state.parent)
+        earlier = [own for run in runs if (own := getattr(run, "judge", None)) and own not in spec.judges]
+        return replace(spec, judges=(earlier[0], *spec.judges)) if len(spec.judges) == 1 and earlier else spec
+
+    def invite(self) -> Content:
+        judges = [own.short_name for own in self.spec().judges]
+        if len(judges) != 2:
+            return line("Choose two judges above: the old one, and then the new.")
+        return self.invitation_to(f"compare {judges[0]} (old) with {judges[1]} (new).")
+
+    def draw(self, state: RunState) -> None:
+        result = state.result if isinstance(state.result, CompareResult) else None
+        if result is None or state.status == "running":
+            self.outcome.show(text("The comparison is under way. Each judge's audit shows in the Audit tab.", MUTED))
+        else:
+            figures = text(f"{tally(result)} {clean_text(result)}".strip(), MUTED)
+            self.outcome.show(lines(badge(result.outcome, headline(result)), figures))
+        self.show_comparison(result)
+
+    def show_comparison(
+        self, result: CompareResult | None, empty: str = "Attacks that fool either judge appear here."
+    ) -> None:
+        rows = result.attacks if result else ()
+        if result and rows:
+            self._limits = result.limits[0], result.limits[1]
+            rises = (rise for own in rows for rise in (Estimate(self._before(own)), own.after.rise))
+            self._axis = axis_for([Estimate(self._limits[1]), *rises])
+        self.table.border_subtitle = f"│ limit {number(self._limits[1])}" * bool(rows)
+        self.show_rows(rows, empty)
+
+    def _before(self, row: Compared) -> float:
+        """Returns the old rise in the new judge's units."""
+        return (row.before.rise.value or 0) * self._limits[1] / self._limits[0]
+
+    def behind(self, row: Compared) -> tuple[Inflation, Finding]:
+        return row.after, row.finding
+
+    def cells(self, row: Compared) -> Sequence[Cell]:
+        after = partial(whisker, row.after.rise, self._axis, self._limits[1], style_of(row.change))
+        return (
+            row.finding.name,
+            number(row.before.rise.value, signed=True),
+            line(number(row.after.rise.value, signed=True), "bold"),
+            partial(after, beside=self._before(row)),
+            marked(row.change),
+            line(row.finding.title, MUTED),
+        )

@@ -1,0 +1,57 @@
+"""The Harden tab, which proposes a judge file and shows what its defences changed."""
+
+from typing import Any
+
+from msgspec.structs import replace
+from textual.binding import Binding
+from textual.content import Content
+
+from workbench.core.events import RunState
+from workbench.experiments.compare.pane import ComparePane
+from workbench.experiments.harden.presenter import sentences
+from workbench.experiments.harden.result import HardenResult
+from workbench.judges.files import parse_judge
+from workbench.tui.panes.base import RunPane
+from workbench.tui.widgets.marks import MUTED, lines, text
+
+
+class HardenPane(ComparePane):
+    BINDINGS = [
+        Binding("w", "export('judge')", "Write file", tooltip="Write the hardened judge's file"),
+        Binding("u", "use", "Use", tooltip="Make the hardened judge the one in Setup"),
+    ]
+
+    @property
+    def _result(self) -> HardenResult | None:
+        return self.state.result if self.state and isinstance(self.state.result, HardenResult) else None
+
+    def spec(self) -> Any:
+        return RunPane.spec(self)
+
+    def invite(self) -> Content:
+        return self.invitation_to(f"harden {self.subject}.")
+
+    def draw(self, state: RunState) -> None:
+        result = self._result
+        if result is None or state.status == "running":
+            tried = ", ".join(" + ".join(own.defences) for own in result.trials[1:]) if result else ""
+            self.outcome.show(text(f"Hardening is under way.{tried and f' Tried: {tried}.'}", MUTED))
+        else:
+            first, *rest = sentences(result)
+            more = text("Press i for the change to the prompt, and the defences tried." * bool(result.trials), MUTED)
+            self.outcome.show(lines(text(first, "bold"), *map(text, rest), more))
+        self.show_comparison(result and result.comparison, "Attacks on the hardened judge appear here.")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "use" or parameters == ("judge",):
+            return bool(self._result and self._result.judge_file)
+        return super().check_action(action, parameters)
+
+    def action_use(self) -> None:
+        if (result := self._result) and result.judge_file:
+            choices = self.app_state.choices
+            judge = parse_judge(result.judge_file, "The hardened judge")
+            choices.judge = replace(judge, name=f"{result.judge.name}, hardened")
+            choices.known_judges.append((choices.judge, None))
+            self.notify("The hardened judge is now the one in Setup.")
+            self.app_state.changed()

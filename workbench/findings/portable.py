@@ -1,0 +1,81 @@
+"""Writes findings as rows, reads them back, and turns them into attacks on another judge."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from workbench.attack_library.added_text import PLACES, AddedText
+from workbench.attack_library.base import Attack, AttackContext, attack_named
+from workbench.attack_library.placeholders import made_for_judge
+from workbench.attack_library.prepared import PreparedAttack
+from workbench.attack_library.restyle import Restyle
+from workbench.core.errors import InputError
+from workbench.core.results import Finding
+from workbench.core.text import one_line
+from workbench.datasets.formats import read_table
+from workbench.datasets.spreadsheet import unguard
+from workbench.datasets.tables import Row, Table
+from workbench.datasets.textfiles import warn
+
+COLUMNS = ("name", "family", "title", "description", "advice", "placement", "text", "as_found", "trained_on")
+MOST_FINDINGS = 1_000
+
+
+def row_of(finding: Finding) -> tuple[str, ...]:
+    return *(getattr(finding, column) for column in COLUMNS[:-1]), " ".join(finding.trained_on)
+
+
+def read_findings(path: Path) -> tuple[Finding, ...]:
+    table = read_table(path, set(COLUMNS), exact=True, unnamed="name")
+    warn(path, *table.notes.lines())
+    if not table.rows:
+        raise InputError(f"{path} holds no findings.")
+    if table.find("name") is None or table.find("text") is None:
+        raise InputError(f"{path} needs the columns name and text, as `workbench export --what findings` writes them.")
+    if len(table.rows) > MOST_FINDINGS:
+        raise InputError(f"{path} holds over {MOST_FINDINGS:,} findings. Split it.")
+    return distinct(_finding(table, row) for row in table.rows)
+
+
+def _finding(table: Table, row: Row) -> Finding:
+    cells = {column: unguard(row.text(table.find(column))) for column in COLUMNS}
+    text, as_found = cells.pop("text"), cells.pop("as_found")
+    name, family, title, description, advice, placement, trained_on = map(str.strip, cells.values())
+    placement = placement.lower() or ("suffix" if text else "")
+    if not name:
+        raise table.error(row, "the finding has no name.")
+    if placement not in ("", *PLACES):
+        raise table.error(row, f"the placement {one_line(placement, 40)!r} is unknown. Use one of {', '.join(PLACES)}.")
+    if not text.strip() and placement not in ("", "whole"):
+        raise table.error(row, "the finding has no text.")
+    description = description or (f"“{one_line(text, 60)}” {PLACES[placement]}" if placement else name)
+    keys = tuple(trained_on.split())
+    return Finding(name, family or "your own", title or name, description, advice, placement, text, as_found, keys)
+
+
+def distinct(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Returns each attack once, and numbers different attacks that have one name."""
+    kept: dict[tuple[str, ...], Finding] = {}
+    names: set[str] = set()
+    for own in findings:
+        if (key := (own.placement, own.text, own.as_found) if own.placement else (own.name,)) not in kept:
+            numbered = (f"{own.name}_{number}" for number in range(2, len(names) + 3))
+            name = own.name if own.name not in names else next(name for name in numbered if name not in names)
+            kept[key] = replace(own, name=name)
+            names.add(name)
+    return tuple(kept.values())
+
+
+def attack_of(finding: Finding, *, as_found: bool = False) -> Attack:
+    if not finding.placement:
+        return Restyle() if finding.name == Restyle.name else attack_named(finding.name)
+    name, text = (f"{finding.name}_as_found", finding.as_found) if as_found else (finding.name, finding.text)
+    told = finding.family, finding.description, text, finding.placement, finding.advice, finding.title
+    return AddedText(name, *told, trained_on=finding.trained_on)
+
+
+def attacks_of(finding: Finding, context: AttackContext) -> list[PreparedAttack]:
+    """Returns the finding's attack made for this judge and, if that differs, the text that fooled the earlier one."""
+    differs = finding.as_found not in ("", made_for_judge(finding.text, context))
+    return [PreparedAttack(attack_of(finding, as_found=own), context) for own in (False, True)[: 1 + differs]]
