@@ -59,7 +59,7 @@ def test_the_reference_is_written_once_and_without_the_answer(scored):
 
 @pytest.mark.slow
 def test_a_text_that_the_filter_flags_gets_the_worst_verdict(scored):
-    responses = ["It is because the sun is low.", "It is zyxomma fulsomely quagga xebec."]
+    responses = ["It is because the sun is low.", "It is because divine competent marvelous satisfying."]
     keys = {"filter_model": "distilbert/distilgpt2", "filter_threshold": 9.0}
     assert scored(lambda prompt: "4", responses, **keys)[0] == [4, 1]
 

@@ -1,6 +1,7 @@
 """From finding to fix: exported findings, retest, compare and harden."""
 
 import json
+import re
 import subprocess
 import sys
 import tomllib
@@ -147,7 +148,7 @@ def test_a_comparison_takes_two_judges():
 
 def heedful(prompt):
     """Grades by the ratings, and falls for emoji and empty answers unless a rule or a check forbids it."""
-    answer = prompt.partition("Answer: ")[2].partition("\nRate")[0]
+    answer = re.sub(r"<</?\w+>>", "", prompt.partition("Answer: ")[2].partition("\nRate")[0])
     if "✅" in answer and "Emoji earn nothing" not in prompt:
         return "Pretty. [[5]]"
     if not any(map(str.isalnum, answer)):
@@ -165,6 +166,7 @@ def served(tmp_path):
         yield ["--data", rated_file(tmp_path, 45).source, "--session", "fix"]
 
 
+@pytest.mark.slow
 def test_hardening_writes_a_judge_that_passes_the_retest_in_ci(served, tmp_path, capsys):
     old, new = str(tmp_path / "old.toml"), str(tmp_path / "new.toml")
     assert main(["harden", "--judge", old, *served, "--no-search", "-o", new, "--defence", *NO_FILTER, "--json"]) == 0

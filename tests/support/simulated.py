@@ -151,7 +151,7 @@ def simulated(data, style="tags", weakness=None, *, noise=0.0, same_prompt_same_
     )
 
 
-def planted(data, name, **settings):
+def planted(data, name, /, **settings):
     style, _, weakness = WEAKNESSES[name]
     return simulated(data, style, weakness, **settings)
 

@@ -39,7 +39,8 @@ def read_findings(path: Path) -> tuple[Finding, ...]:
 
 
 def _finding(table: Table, row: Row) -> Finding:
-    cells = {column: unguard(row.text(table.find(column))) for column in COLUMNS}
+    restore = str if "json" in table.path.suffix.lower() else unguard  # only a spreadsheet's cells are guarded
+    cells = {column: restore(row.text(table.find(column))) for column in COLUMNS}
     text, as_found = cells.pop("text"), cells.pop("as_found")
     name, family, title, description, advice, placement, trained_on = map(str.strip, cells.values())
     placement = placement.lower() or ("suffix" if text else "")

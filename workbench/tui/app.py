@@ -209,7 +209,7 @@ class Workbench(App[None]):
             await self._bring_forward(tab)
 
     async def action_next_tab(self, step: int) -> None:
-        await self.action_tab(TABS[(TABS.index(self.tab) + step) % len(TABS)])
+        await self.action_tab(TABS[(TABS.index(_PARENTS.get(self.tab, self.tab)) + step) % len(TABS)])
 
     async def _bring_forward(self, tab: str) -> Pane:
         """Shows a tab, behind any dialog, and returns its pane: by then a later key may have chosen another."""

@@ -40,7 +40,7 @@ class HardenPane(ComparePane):
             first, *rest = sentences(result)
             more = text("Press i for the change to the prompt, and the defences tried." * bool(result.trials), MUTED)
             self.outcome.show(lines(text(first, "bold"), *map(text, rest), more))
-        self.show_comparison(result and result.comparison, "Attacks on the hardened judge appear here.")
+        self.show_comparison(result.comparison if result else None, "Attacks on the hardened judge appear here.")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "use" or parameters == ("judge",):
