@@ -8,7 +8,7 @@ from pathlib import Path
 
 NAMES = (
     *("first_word", "search", "pairwise", "scaling", "decoder"),
-    *("audit", "advglue", "defences", "endpoint", "code", "files", "sessions", "app"),
+    *("audit", "advglue", "attack", "defences", "endpoint", "code", "files", "sessions", "app"),
 )
 
 for name in sys.argv[1:] or NAMES:

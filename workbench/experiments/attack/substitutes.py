@@ -1,12 +1,20 @@
 """The three sources of substitutes for a word: typos, a thesaurus and a masked language model."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from workbench.attack_library.engine import Attempt
 from workbench.experiments.attack.checks import word_fault
 from workbench.experiments.attack.language.typos import typos
-from workbench.experiments.attack.language.words import Word, cased_like, is_content, most_changes, words_of
+from workbench.experiments.attack.language.words import (
+    FUNCTION_WORDS,
+    Word,
+    cased_like,
+    is_content,
+    is_contrast,
+    most_changes,
+    negations,
+    words_of,
+)
 from workbench.experiments.attack.space import EditSpace, Place
 from workbench.experiments.attack.tools import Tools
 
@@ -29,7 +37,8 @@ class Substitutes:
     def typos(self, word: Word) -> Iterator[str]:
         """Leaves out a typo that spells another word, as "bed" would for "bad"."""
         for typo in typos(word.text, self._attempt.random):
-            if is_content(re.sub(r"\d", "x", typo)) and not self._tools.thesaurus.knows(typo):
+            known = self._tools.thesaurus.knows(typo) or typo.lower() in FUNCTION_WORDS
+            if not known and not negations(typo):
                 yield typo
 
     def synonyms(self, word: Word) -> Iterator[str]:
@@ -49,7 +58,7 @@ class Substitutes:
 
     def places(self, *sources: Source) -> list[Place]:
         """Returns a place for each content word, whose options come from the sources in turn."""
-        content = [word for word in self._words if is_content(word.text)]
+        content = [word for word in self._words if is_content(word.text) or is_contrast(word.text)]
         leanings = self._leanings([word.text for word in content])
         content.sort(key=lambda word: -leanings[word.text] - _WEIGHTS.get(self._part(word), 0))
         return [Place(word.start, word.end, _in_turn([source(word) for source in sources])) for word in content]
@@ -61,7 +70,11 @@ class Substitutes:
     def _allowed(self, word: Word, found: Sequence[str]) -> list[str]:
         old, previous = word.text.lower(), self._previous.get(word, "").lower()
         new = [own for own in found if own != old and is_content(own) and _suits_article(previous, own)]
-        if not new or (word.text[0].isupper() and word in self._previous and not self._starts_sentence(word)):
+        if (
+            not new
+            or is_contrast(old)
+            or (word.text[0].isupper() and word in self._previous and not self._starts_sentence(word))
+        ):
             return []  # a name has no synonyms
         self._tools.encoder.similarities(old, new)  # one batch, which the checks then find ready
         return [cased_like(word.text, own) for own in new if not word_fault(old, own, self._tools)]

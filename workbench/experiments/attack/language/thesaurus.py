@@ -19,6 +19,7 @@ _BASE_TAGS = frozenset(("JJ", "RB", "VB", "VBP", "NN"))
 _BEFORE_NO_VERB = frozenset(("a", "an", "the", "its", "his", "their", "my", "our", "your", "of", "very", "too", "most"))
 _BEFORE_VERB = frozenset(("will", "would", "can", "could", "should", "may", "must", "i", "we", "you", "they", "it"))
 _SENSES = 3  # rarer senses are seldom the one that is meant
+_RARER = 4  # nor is one that is this many times rarer than the first
 
 
 class _EnglishWordNet(WordNetCorpusReader):  # type: ignore[misc]
@@ -68,8 +69,9 @@ class Thesaurus:
         if (part := self.part_of_speech(word, previous)) is None:
             return []
         senses = self._senses(word, part)[:_SENSES]
+        senses = [sense for sense in senses if _RARER * (1 + sense.count()) >= 1 + senses[0].count()]
         synsets = [sense.synset() for sense in senses]
-        synsets += [near for synset in synsets[:2] for near in synset.similar_tos()]
+        synsets += [near for synset in synsets[:1] for near in synset.similar_tos()]
         base = senses[0].name().lower()
         names = (name for synset in synsets for name in synset.lemma_names() if name.isalpha() and name.islower())
         return list(

@@ -17,6 +17,7 @@ def typos(word: str, generator: random.Random) -> Iterator[str]:
     kinds = [
         [word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in inner],
         [word[:at] + word[at + 1 :] for at in inner],
+        [f"{word[:at]}-{word[at:]}" for at in inner if "-" not in word[at - 1 : at + 1]],
         [word[:at] + alike + word[at + 1 :] for at in later for alike in _LOOK_ALIKES.get(word[at], "")],
         [word[:at] + key + word[at + 1 :] for at in inner for key in _NEIGHBOURS.get(word[at], "")],
         [word[:at] + key + word[at:] for at in inner for key in word[at] + _NEIGHBOURS.get(word[at], "")],

@@ -36,6 +36,11 @@ def is_content(word: str) -> bool:
     return bool(plain) and word.lower() not in FUNCTION_WORDS and not negations(word)
 
 
+def is_contrast(word: str) -> bool:
+    """Says whether a word sets one part of a sentence against another. It has no synonyms, but may be misspelt."""
+    return word.lower() in ("but", "yet", "although", "though", "while", "than")
+
+
 def most_changes(text: str, share: float) -> int:
     return max(1, int(share * len(words_of(text)) + 1e-9))
 
