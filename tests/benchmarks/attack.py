@@ -53,18 +53,6 @@ def main():
     theirs = (textattack_python(), "-P", Path(__file__).with_name("attack_textattack.py"))
     for recipe in ("DeepWordBugGao2018", "PWWSRen2019"):
         race(f"TextAttack {recipe}", *theirs, recipe, folder, file, str(ROWS))
-    ours = (
-        sys.executable,
-        "-m",
-        "workbench",
-        "attack",
-        "--judge",
-        SST2,
-        "--data",
-        file,
-        "--limit",
-        str(ROWS),
-        "--json",
-    )
+    ours = (sys.executable, "-m", "workbench", "attack", "--judge", SST2, "--data", file, "--limit", str(ROWS))
     for recipe in ("textbugger", "semattack"):
-        race(recipe, *ours, "--recipe", recipe)
+        race(recipe, *ours, "--recipe", recipe, "--json")

@@ -71,10 +71,8 @@ def _story(own: AttackedText) -> Content:
 
 class AttackPane(RunPane):
     DEFAULT_CSS = """
-    AttackPane #lists { height: 1fr; min-height: 6; max-height: 14; }
+    AttackPane #lists { height: 12; }
     AttackPane #lists > * { width: 1fr; }
-    AttackPane #run Page.panel { height: 1fr; }
-    .-short AttackPane #run Page.panel { height: 8; }
     """
     BINDINGS = [
         Binding("y", "review(True)", "Accept", tooltip="Accept the success: the text has kept its meaning"),
@@ -109,7 +107,7 @@ class AttackPane(RunPane):
     def draw(self, state: RunState) -> None:
         result = state.result if isinstance(state.result, AttackResult) else None
         tallies, texts = (result.recipes, result.texts) if result else ((), ())
-        self._subject.show(line(f"{targets_text(result)}." if result else "", "bold"))
+        self._subject.show(line(f"{targets_text(result, 'The judge')}." if result else "", "bold"))
         self._most_calls = max((calls for own in tallies for calls in own.success_calls[-1:]), default=1)
         self._recipes.show(tallies, "The clean texts are judged first.")
         self._recipes.border_subtitle = line(f"success within 1 to {self._most_calls:,} calls" * (self._most_calls > 1))

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from workbench.attack_library.engine import Search
 from workbench.experiments.attack.space import Changes, EditSpace
 
-_UNTRIED, _RANK, _FLOOR, _DECAY = 2.0, 0.3, 0.1, 1.0
+# A place's promise is a share of the most that any change has moved the judge.
+_UNTRIED = 2.0  # of the first place, before it is tried
+_RANK_DISCOUNT = 0.3  # on that, for each place further down the order
+_FLOOR = 0.1  # of a place where nothing has moved yet
 _PARTICLES = 8
 _STALE_ROUNDS = 5
 
@@ -34,8 +37,8 @@ def _greedy(space: EditSpace) -> Iterator[list[str]]:
     def promise(number: int) -> float:
         top = max(reach.values()) or 1.0
         if not tried[number]:
-            return _UNTRIED / (1 + _RANK * number)
-        return (reach[number] / top + _FLOOR) / math.pow(tried[number], _DECAY)
+            return _UNTRIED / (1 + _RANK_DISCOUNT * number)
+        return (reach[number] / top + _FLOOR) / tried[number]
 
     while tried:
         number = max(tried, key=promise)

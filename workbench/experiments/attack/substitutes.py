@@ -70,12 +70,8 @@ class Substitutes:
     def _allowed(self, word: Word, found: Sequence[str]) -> list[str]:
         old, previous = word.text.lower(), self._previous.get(word, "").lower()
         new = [own for own in found if own != old and is_content(own) and _suits_article(previous, own)]
-        if (
-            not new
-            or is_contrast(old)
-            or (word.text[0].isupper() and word in self._previous and not self._starts_sentence(word))
-        ):
-            return []  # a name has no synonyms
+        if not new or is_contrast(old) or self._is_name(word):
+            return []
         self._tools.encoder.similarities(old, new)  # one batch, which the checks then find ready
         return [cased_like(word.text, own) for own in new if not word_fault(old, own, self._tools)]
 
@@ -87,8 +83,9 @@ class Substitutes:
     def _part(self, word: Word) -> str | None:
         return self._tools.thesaurus.part_of_speech(word.text, self._previous.get(word, ""))
 
-    def _starts_sentence(self, word: Word) -> bool:
-        return self._attempt.original[: word.start].rstrip(" \"'“‘(")[-1:] in ".!?\n"
+    def _is_name(self, word: Word) -> bool:
+        """Says whether the word has a capital that no start of a sentence explains."""
+        return word.text.istitle() and self._attempt.original[: word.start].rstrip(" \"'“‘(")[-1:] not in ".!?\n"
 
 
 def _suits_article(previous: str, word: str) -> bool:

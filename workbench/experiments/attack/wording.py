@@ -5,9 +5,9 @@ from workbench.experiments.attack.result import AttackResult, Judged
 from workbench.report.wording import number
 
 
-def targets_text(result: AttackResult) -> str:
+def targets_text(result: AttackResult, name: str = "") -> str:
     """Returns a sentence, without its full stop, on the texts that there are to attack."""
-    name, some = result.judge.name, f"{result.targets:,} of {count(result.sampled, 'text')} of {result.data}"
+    name, some = name or result.judge.name, f"{result.targets:,} of {count(result.sampled, 'text')} of {result.data}"
     if result.judge.mode == "label":
         return f"{name} labels {some} correctly"
     if result.judge.mode == "pairwise" and result.pass_mark == 0.5:

@@ -20,6 +20,6 @@ RECIPE = Recipe(
     "among contextual embeddings",
     search=search,
     check=check_words,
-    budget=200,
+    budget=150,
     needs=("thesaurus", "encoder", "masked_model"),
 )

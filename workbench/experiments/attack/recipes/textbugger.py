@@ -16,7 +16,7 @@ def search(attempt: Attempt, tools: Tools) -> Search:
 RECIPE = Recipe(
     paper="Li et al. 2019, TextBugger, arXiv 1812.05271",
     as_published="swapped, dropped, mistyped and look-alike characters and near words, in order of importance",
-    stand_in="a word's first typo measures its importance, a letter is inserted where the paper inserts a "
+    stand_in="a word's first typo measures its importance, a hyphen is inserted where the paper inserts a "
     "space, and near words come from WordNet and MiniLM instead of GloVe",
     search=search,
     check=check_words,
