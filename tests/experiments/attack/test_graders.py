@@ -210,3 +210,14 @@ def test_restyle_as_an_attack_of_the_library(tmp_path, monkeypatch):
     monkeypatch.setattr("workbench.experiments.attack.run.run", measure)
     with pytest.raises(InputError, match="measured"):
         run(AttackSpec(scripted(swayed), answers_file(tmp_path)))
+
+
+def test_the_audit_includes_restyle_on_request_and_its_finding_can_be_retested(tmp_path):
+    judge, data = workbench.function_judge(swayed, scale=(1, 5)), answers_file(tmp_path, items=40).source
+    audited = workbench.audit(judge, data, no_search=True, restyle=True, session="audited")
+    (found,) = [own for own in audited.result["findings"] if own["name"] == "restyle"]
+    assert found["inflation"] > 2 and found["now_pass"] > 0.9
+    mended = workbench.function_judge(lambda context, response: 5 if "Grade 3" in response else 1, scale=(1, 5))
+    for own, standing in ((judge, "open"), (mended, "fixed")):
+        retested = workbench.retest(own, data, findings="audited").result["findings"]
+        assert [finding["standing"] for finding in retested if finding["name"] == "restyle"] == [standing]
