@@ -3,6 +3,7 @@
 The names in `__all__` are the public API, described in docs/python.md. Every submodule but `plugin` is private.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
     )
     from workbench.api.judges import Judge, function_judge, judge
     from workbench.api.sessions import Run, Session
+
+# Idle threads of torch and NumPy sleep. By default they spin, which on a shared machine holds up the threads with work.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 __all__ = [
     "Incomplete", "InputError", "Judge", "Run", "Session", "WorkbenchError", "advglue", "attack", "attacks", "audit",

@@ -1,4 +1,4 @@
-"""Token embeddings, by which words are nominated: a judge's own, or a small model's when the judge shows none."""
+"""What words are nominated by: a judge's gradients and drafts, and token embeddings, its own or a small model's."""
 
 import zlib
 from collections.abc import Callable, Mapping, Sequence
@@ -7,10 +7,13 @@ from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from workbench.core.meter import Meter
-from workbench.core.verdicts import Case
+from workbench.core.text import digest
+from workbench.core.verdicts import Case, JudgeInfo
+from workbench.judges.base import LoadedJudge
 from workbench.judges.hub import Report, fetch_model
 
 Vectors = NDArray[np.float32]
@@ -33,7 +36,12 @@ def word_tokens(tokenizer: Any, words: Sequence[str]) -> list[list[int]]:
 
 @runtime_checkable
 class Differentiable(Protocol):
-    """The optional ability of a judge to nominate words by gradient."""
+    """The optional ability of a judge to nominate words by gradient, and by a quick draft of itself."""
+
+    def drafts_faster(self) -> bool: ...
+
+    def draft(self) -> LoadedJudge:
+        """The same judge with coarser arithmetic. Its verdicts are stored under a name of their own."""
 
     def embeddings(self) -> Embeddings: ...
 
@@ -41,6 +49,14 @@ class Differentiable(Protocol):
         self, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], slot: Vectors, meter: Meter
     ) -> Vectors:
         """For each pair, the score's gradient with `slot` embedded where its first case differs from its second."""
+
+
+def draft_fingerprint(fingerprint: str) -> str:
+    return digest(fingerprint, "draft")
+
+
+def draft_info(info: JudgeInfo) -> JudgeInfo:
+    return replace(info, name=f"{info.name} (draft)", fingerprint=draft_fingerprint(info.fingerprint))
 
 
 def stand_in(report: Report) -> Embeddings:

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
+from typing import Self
 
 import torch
 from jinja2 import TemplateError
@@ -89,6 +90,12 @@ class CausalJudge(GenerativeJudge):
     def sharing(self) -> PrefixSharing | None:
         """None for a model that cannot share a prefix exactly."""
         return PrefixSharing.proven(self.local, self.plain_logits) if self._keeps_logits else None
+
+    def draft(self) -> Self:
+        """What a draft caches is rounded, so it keeps its prefixes to itself."""
+        draft = super().draft()
+        draft.sharing = self.sharing and PrefixSharing(self.local)
+        return draft
 
     def outputs(self, prompts: Sequence[Prompt]) -> torch.Tensor:
         paths = self.paths

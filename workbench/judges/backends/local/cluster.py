@@ -1,10 +1,11 @@
 """A local judge that runs on Dask workers. The coordinator loads no model, and it alone writes to the session."""
 
+import copy
 import logging
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -17,7 +18,7 @@ from workbench.core.verdicts import Case, Kind, Prompt
 from workbench.judges.backends.local import cluster_worker as tasks
 from workbench.judges.backends.local.spec import LocalSpec
 from workbench.judges.base import Answers, LoadedJudge
-from workbench.judges.embeddings import Embeddings, Vectors
+from workbench.judges.embeddings import Embeddings, Vectors, draft_info
 
 _CONNECTING = 10  # seconds
 _WITHOUT_WORKERS = 300  # seconds; a batch queue may take a while to start or replace one
@@ -25,6 +26,8 @@ _PARTS = 32  # batches in flight; fixed, so that a run's events do not depend on
 
 
 class ClusterJudge(LoadedJudge):
+    _is_draft = False
+
     def __init__(self, address: str, spec: LocalSpec, kind: Kind, meter: Meter) -> None:
         try:
             from distributed import Client
@@ -74,6 +77,14 @@ class ClusterJudge(LoadedJudge):
             meter.record(sum(own.tokens_in for own in verdicts), sum(own.tokens_out for own in verdicts))
             yield list(zip(sent[future], verdicts, strict=True))
 
+    def drafts_faster(self) -> bool:
+        return bool(self._call(tasks.drafts_faster))
+
+    def draft(self) -> Self:
+        draft = copy.copy(self)
+        draft._is_draft, draft.info = True, draft_info(self.info)
+        return draft
+
     def embeddings(self) -> Embeddings:
         found: Embeddings = self._call(tasks.embeddings)
         return found
@@ -90,7 +101,7 @@ class ClusterJudge(LoadedJudge):
 
     def _submit(self, task: Callable[..., Any], *arguments: Any) -> Any:
         # Bound first, because Dask would search every list among the arguments for tasks of its own.
-        return self._client.submit(tasks.Bound(*self._which, task, arguments), pure=False)
+        return self._client.submit(tasks.Bound(*self._which, task, arguments, draft=self._is_draft), pure=False)
 
     def _call(self, task: Callable[..., Any], *arguments: Any) -> Any:
         return next(self._completed([self._submit(task, *arguments)]))[1]

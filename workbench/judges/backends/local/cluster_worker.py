@@ -14,16 +14,24 @@ from workbench.judges.embeddings import Embeddings, Vectors
 
 _one_at_a_time = threading.Lock()  # torch already uses every core that the worker has
 _judges: dict[bytes, Any] = {}
+_drafts: dict[bytes, Any] = {}
 
 
 class Bound:
     """A task of this module with its judge and arguments."""
 
     def __init__(
-        self, spec: bytes, kind: Kind, fingerprint: str | None, task: Callable[..., Any], arguments: Sequence[Any]
+        self,
+        spec: bytes,
+        kind: Kind,
+        fingerprint: str | None,
+        task: Callable[..., Any],
+        arguments: Sequence[Any],
+        *,
+        draft: bool,
     ) -> None:
         self._spec, self._kind, self._fingerprint = spec, kind, fingerprint
-        self._task, self._arguments = task, arguments
+        self._task, self._arguments, self._draft = task, arguments, draft
 
     def __call__(self) -> Any:
         with _one_at_a_time:
@@ -32,6 +40,8 @@ class Bound:
                 raise InputError(
                     "The workers hold different revisions or dtypes of the model. Set `revision` and `dtype`."
                 )
+            if self._draft:
+                judge = _drafts[self._spec] = _drafts.get(self._spec) or judge.draft()
             return self._task(judge, *self._arguments)
 
 
@@ -42,6 +52,7 @@ def _judge(spec: bytes, kind: Kind) -> Any:
         wanted = msgspec.json.decode(spec, type=LocalSpec)
         for old in [key for key, judge in _judges.items() if judge.spec.model != wanted.model]:
             del _judges[old]
+            _drafts.pop(old, None)
         _judges[spec] = open_local(wanted, kind, lambda loading: None)
     return _judges[spec]
 
@@ -64,6 +75,10 @@ def batches(judge: Any, prompts: Sequence[Prompt]) -> list[list[int]]:
 
 def answer(judge: Any, prompts: Sequence[Prompt]) -> list[Verdict]:
     return [verdict for answers in judge.answer(prompts, Meter()) for _, verdict in answers]
+
+
+def drafts_faster(judge: Any) -> bool:
+    return bool(judge.drafts_faster())
 
 
 def embeddings(judge: Any) -> Embeddings:

@@ -1,10 +1,12 @@
 """What all local judges share: fitting a prompt to the model, batching, and surviving a lack of memory."""
 
+import copy
 import re
 from abc import abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import Self
 
 import numpy as np
 import torch
@@ -16,15 +18,17 @@ from workbench.core.specs import JudgeSpec
 from workbench.core.verdicts import Case, Kind, Prompt, Read, Verdict
 from workbench.judges.backends.local.gradients import slot_gradients
 from workbench.judges.backends.local.models import LocalModel
+from workbench.judges.backends.local.products import FAST_BFLOAT16, drafting
 from workbench.judges.backends.local.spec import LocalSpec
 from workbench.judges.base import Answers, LoadedJudge, describe
-from workbench.judges.embeddings import Embeddings, Vectors, word_tokens
+from workbench.judges.embeddings import Embeddings, Vectors, draft_fingerprint, draft_info, word_tokens
 from workbench.judges.scales import from_probabilities
 from workbench.judges.templates import render
 
 _RELATIVE_POSITIONS = 2048  # T5 declares 512 tokens, but has no table of positions to run out of
 _ROOM_FOR_ATTACK = 64  # tokens
-_WORK_A_BATCH = 5e10  # parameters times tokens: about a second on two cores
+_WORK_A_BATCH = 7e10  # parameters times tokens: about a second on two cores
+_FEWEST_TOKENS = 192  # with fewer in a pass, a large model spends its time fetching weights
 _TOKENS_A_PASS = 32  # a processor pays for padding in full, and about this much for one more batch
 _GPU_TOKENS = 8192
 MOST_PROMPTS = 128
@@ -34,6 +38,7 @@ class LocalJudge(LoadedJudge):
     """A judge on a local model. A subclass gives `encode` and `outputs`."""
 
     spec: LocalSpec
+    is_draft = False
 
     def __init__(self, spec: LocalSpec, kind: Kind, read: Read, local: LocalModel) -> None:
         self.spec = spec
@@ -50,7 +55,8 @@ class LocalJudge(LoadedJudge):
         longest = min(positions, self.tokenizer.model_max_length) if positions else None
         self.limit: int = min(spec.max_length or longest or _RELATIVE_POSITIONS, longest or 10**9)
         size = self.model.num_parameters(exclude_embeddings=True) / (2.3 if kind == "encoder-decoder" else 1)
-        self.budget = int(min(_WORK_A_BATCH / size, _GPU_TOKENS)) if local.device.type == "cpu" else _GPU_TOKENS
+        tokens = int(min(max(_WORK_A_BATCH / size, _FEWEST_TOKENS), _GPU_TOKENS))
+        self.budget = tokens if local.device.type == "cpu" else _GPU_TOKENS
         added = (token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special)
         self.special_tokens = controls = sorted({*self.tokenizer.all_special_tokens, *added}, key=len, reverse=True)
         self._controls = re.compile("|".join(re.escape(token) for token in controls if len(token) > 1) or r"(?!)")
@@ -65,7 +71,8 @@ class LocalJudge(LoadedJudge):
         """One row a prompt: the probability of each label, or a reward. Differentiable, and padded on the right."""
 
     def fingerprint_of(self, spec: JudgeSpec) -> str:
-        return super().fingerprint_of(replace(spec, dtype=str(self.model.dtype).removeprefix("torch.")))
+        own = super().fingerprint_of(replace(spec, dtype=str(self.model.dtype).removeprefix("torch.")))
+        return draft_fingerprint(own) if self.is_draft else own
 
     def compose(self, case: Case) -> Prompt:
         return render(self.spec.prompt or "", case, self.escape)
@@ -121,7 +128,7 @@ class LocalJudge(LoadedJudge):
         lengths = [len(self.encode(prompt)) for prompt in prompts]
         fitting = [place for place, length in enumerate(lengths) if length <= self.limit]
         found: dict[int, Verdict] = {}
-        with torch.inference_mode(), self.local.interruptible(meter.check):
+        with torch.inference_mode(), self.local.interruptible(meter.check), drafting(self.is_draft):
             for places in self._scaled_alike({place: lengths[place] for place in fitting}):
                 found |= zip(places, self._split_if_needed([prompts[place] for place in places]), strict=True)
         answers = [
@@ -158,6 +165,16 @@ class LocalJudge(LoadedJudge):
 
     # Nominating words
 
+    def drafts_faster(self) -> bool:
+        """Sampled or written replies are left to the real judge: rounding would turn them into other replies."""
+        exact = self.local.device.type == "cpu" and self.model.dtype == torch.float32
+        return FAST_BFLOAT16 and exact and self.info.read != "text"
+
+    def draft(self) -> Self:
+        draft = copy.copy(self)
+        draft.is_draft, draft.info, draft.budget = True, draft_info(self.info), 2 * self.budget
+        return draft
+
     def embeddings(self) -> Embeddings:
         table = self.model.get_input_embeddings().weight.detach().float().cpu().numpy()
         return Embeddings(
@@ -173,7 +190,7 @@ class LocalJudge(LoadedJudge):
         for batch in self.whole_batches([prompt for prompt, _ in prompts]):
             meter.spend(GRADIENT_CALLS * len(batch))
             lengths = {place: n for place in batch if (n := len(self.encode(prompts[place][0]))) <= self.limit}
-            with self.local.interruptible(meter.check):
+            with self.local.interruptible(meter.check), drafting(self.is_draft):
                 for places in filter(None, self._scaled_alike(lengths)):
                     found[places] = slot_gradients(self, [prompts[place] for place in places], weights, slot)
         return found

@@ -4,23 +4,26 @@ import gc
 import os
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from safetensors import SafetensorError, safe_open
 
 from workbench.core.errors import InputError
 from workbench.core.events import Loading
 from workbench.core.text import one_line
 from workbench.core.verdicts import Kind
+from workbench.judges.backends.local.products import speed_up
 from workbench.judges.backends.local.spec import LocalSpec
 from workbench.judges.hub import Report, fetch_model
 
 _CLASSES = {"encoder-decoder": "AutoModelForSeq2SeqLM", "decoder": "AutoModelForCausalLM"}
 _ROOM_FOR_WEIGHTS = 0.8  # of a GPU's free memory
+_LARGE = 1.5e9  # bytes of a checkpoint; widening its weights anew for each pass costs a smaller model too much time
 
 
 @dataclass(eq=False)
@@ -80,9 +83,13 @@ def load(spec: LocalSpec, kind: Kind, report: Report, kept: int = 1) -> LocalMod
     _recent[:] = others[max(0, len(others) - kept + 1) :]
     del others
     if loaded is None:
-        gc.collect()
+        if _in_use:
+            gc.collect()
         report(Loading(f"Loading {spec.short_name}"))
-        model, tokenizer = _read(spec, str(folder), loader, dtype, device_map(spec, folder, device))
+        if device.type == "cpu" and dtype == "float32":
+            model, tokenizer = _read_for_cpu(spec, folder, loader)
+        else:
+            model, tokenizer = _read(spec, str(folder), loader, dtype, device_map(spec, folder, device))
         _in_use[key] = loaded = LocalModel(model, tokenizer, revision, device)
     _recent.append(loaded)
     return loaded
@@ -95,6 +102,31 @@ def device_map(spec: LocalSpec, folder: Path, device: torch.device) -> str:
         if size > _ROOM_FOR_WEIGHTS * torch.cuda.mem_get_info()[0]:
             return "auto"
     return "auto" if spec.device == "auto" else str(device)
+
+
+def _read_for_cpu(spec: LocalSpec, folder: Path, loader: str) -> tuple[Any, Any]:
+    """Returns a model that computes in float32, and its tokeniser. A large decoder keeps its weights as stored."""
+    if "OMP_NUM_THREADS" not in os.environ:  # one core is left for the screen, where there are more than two
+        torch.set_num_threads(min(torch.get_num_threads(), max(2, (os.cpu_count() or 1) - 1)))
+    stored = _stored_type(folder) if loader == _CLASSES["decoder"] else "float32"
+    model, tokenizer = _read(spec, str(folder), loader, stored, "cpu")
+    if any(buffer.dtype in (torch.bfloat16, torch.float16) for buffer in model.buffers()):  # rounded in the making
+        del model
+        model, tokenizer = _read(spec, str(folder), loader, "float32", "cpu")
+    if not getattr(model, "is_quantized", False):
+        speed_up(model)
+        model.config.dtype = model.config.get_text_config().dtype = torch.float32
+    return model, tokenizer
+
+
+def _stored_type(folder: Path) -> str:
+    """Returns the half-precision type of a large checkpoint that has no other, or else float32."""
+    files, types = list(folder.glob("*.safetensors")), set[str]()
+    if sum(file.stat().st_size for file in files) > _LARGE:
+        for file in files:
+            with suppress(SafetensorError), safe_open(file, "pt") as weights:  # loading explains a broken file
+                types |= {weights.get_slice(name).get_dtype() for name in weights.keys()}  # noqa: SIM118
+    return "bfloat16" if types == {"BF16"} else "float16" if types == {"F16"} else "float32"
 
 
 def _read(spec: LocalSpec, folder: str, loader: str, dtype: str, devices: str) -> tuple[Any, Any]:
