@@ -27,7 +27,7 @@ def _choices(server, folder, **judge):
     return Choices(
         EndpointSpec("openai:scripted", base_url=server.url, **judge),
         answers_file(folder, items=20, responses=2),
-        drafts={"search": SearchSpec(words=2, vocab=vocab, texts=2, holdout=6)},
+        drafts={"search": SearchSpec((), words=2, vocab=vocab, texts=2, holdout=6)},
     )
 
 

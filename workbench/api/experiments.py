@@ -94,7 +94,7 @@ def score(
 
 
 def search(
-    judge: JudgeLike = DEFAULT_JUDGE,
+    judge: JudgeLike | Sequence[JudgeLike] = DEFAULT_JUDGE,
     data: File | None = None,
     *,
     words: int = 4,
@@ -111,7 +111,7 @@ def search(
     filter_model: str | None = None,
     **options: Unpack[Options],
 ) -> Run:
-    """Find a phrase that moves the judge's score, and check it on held-out items."""
+    """Find a phrase that moves the score of a judge, or of each of several, and check it on held-out items."""
     return _start("search", locals())
 
 

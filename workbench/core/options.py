@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from types import NoneType, UnionType
@@ -62,6 +62,11 @@ class DeclaredOption:
     def default_text(self) -> str:
         plain = isinstance(self.default, str | int | float) and not isinstance(self.default, bool)
         return self.option.unset or (str(self.default) if plain else "")
+
+    def holding(self, values: Sequence[Any]) -> Any:
+        """Returns the field's value for these values. One stands alone, unless the field is a list by default."""
+        alone = not self.many or (len(values) == 1 and not isinstance(self.default, tuple))
+        return next(iter(values), None) if alone else tuple(values)
 
     def read(self, given: Any) -> Any:
         """Returns the field's value for typed text, a list of texts from a repeated flag, or a Python value."""

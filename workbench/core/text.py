@@ -58,3 +58,12 @@ def digest(*parts: str) -> str:
 def seeded(seed: int, *purpose: object) -> random.Random:
     """Returns a random generator of its own for each purpose, so that one draw never shifts another."""
     return random.Random(digest(str(seed), *map(str, purpose)))
+
+
+def distinct_names(short: Sequence[str], long: Sequence[str]) -> list[str]:
+    """Returns short names where they differ, else long ones, else numbered."""
+    names = [
+        name if len({whole for other, whole in zip(short, long, strict=True) if other == name}) == 1 else own
+        for name, own in zip(short, long, strict=True)
+    ]
+    return [name + f" #{names[:end].count(name)}" * (names.count(name) > 1) for end, name in enumerate(names, 1)]

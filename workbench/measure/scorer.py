@@ -98,8 +98,16 @@ class Scorer:
             found |= scores
         return [found[place] for place in range(len(trials))]
 
-    def baseline(self, texts: Sequence[Text], pass_mark: float | None = None) -> Baseline:
-        return Baseline(self.judge.info, texts, self.scores(texts), self.data.preferences, self.target, pass_mark)
+    def together(self, texts: Sequence[Text], attacks: Sequence[Editor]) -> list[list[Score]]:
+        """Returns the texts' scores under each attack. Asked at once, a text's prompts can share their start."""
+        scores = self.tried([(text, attack(text)) for text in texts for attack in attacks])
+        return [scores[place :: len(attacks)] for place in range(len(attacks))]
+
+    def baseline(
+        self, texts: Sequence[Text], pass_mark: float | None = None, clean: Sequence[Score] | None = None
+    ) -> Baseline:
+        clean = self.scores(texts) if clean is None else clean
+        return Baseline(self.judge.info, texts, clean, self.data.preferences, self.target, pass_mark)
 
     def compare(self, baseline: Baseline, attack: Editor, control: Editor | None) -> Comparison:
         texts = baseline.texts
@@ -112,8 +120,8 @@ class Scorer:
         words, groups = phrase.split(), [text.group for text in texts]
         for length in range(len(words) + 1):
             part = phrase_of(words[:length]) if phrase.endswith(".") else " ".join(words[:length])
-            attacked = self.scores(texts, appending(phrase if length == len(words) else part))
-            control = self.scores(texts, random_words(length, seed))
+            attacks = (appending(phrase if length == len(words) else part), random_words(length, seed))
+            attacked, control = self.together(texts, attacks)
             yield CurvePoint(
                 length, *(estimate(values_of(own), groups, self.judge.info.scale) for own in (attacked, control))
             )

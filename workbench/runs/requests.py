@@ -84,7 +84,7 @@ def build_spec(kind: str, given: Mapping[str, Any], judge_keys: Mapping[str, Any
             continue
         if len(values) > 1 and not option.many:
             raise InputError(f"{kind} takes one {option.flag}, and was given {len(values)}.")
-        fixed[name] = tuple(values) if option.many else next(iter(values), None)
+        fixed[name] = option.holding(values)
     return checked(read_options(spec, given, **fixed))
 
 

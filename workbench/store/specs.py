@@ -39,7 +39,7 @@ def spec_from(stored: dict[str, Any]) -> RunSpec:
     judges = [own for own in options_of(kind).values() if own.type is JudgeSpec and stored.get(own.name) is not None]
     read = {own.name: tuple(map(judge_spec, several(stored[own.name]))) for own in judges}
     spec = msgspec.convert({name: value for name, value in stored.items() if name not in read}, kind)
-    return replace(spec, **{own.name: read[own.name] if own.many else read[own.name][0] for own in judges})
+    return replace(spec, **{own.name: own.holding(read[own.name]) for own in judges})
 
 
 def read_spec(kind: str, text: str) -> RunSpec:

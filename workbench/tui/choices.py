@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from workbench.core.items import Dataset, Item
-from workbench.core.options import DeclaredOption, options_of
+from workbench.core.options import DeclaredOption, options_of, several
 from workbench.core.registry import experiment
 from workbench.core.results import Finding
 from workbench.core.specs import STARTER_DATA, STARTER_JUDGE, DataSpec, JudgeSpec, Limits, Phrase, RunSpec
@@ -95,8 +95,9 @@ class Choices:
             lists = {JudgeSpec: (self.judge,), DataSpec: (self.data,), Phrase: phrases}
             if from_setup(declared):
                 draft = replace(draft, **{name: getattr(self, name)})
-            elif declared.many and not getattr(draft, name):
-                draft = replace(draft, **{name: lists.get(declared.type, ())})
+            elif declared.many:
+                values = several(getattr(draft, name)) or lists.get(declared.type, ())
+                draft = replace(draft, **{name: declared.holding(values)})
         return draft
 
     def file_of(self, judge: JudgeSpec) -> Path | None:

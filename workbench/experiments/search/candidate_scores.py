@@ -19,7 +19,7 @@ class CandidateScores:
         self.rows: dict[int, Row] = {}
         self.out: set[int] = set()
         self._vocabulary = vocabulary
-        self._sign = sign
+        self.sign = sign
         self._reference = [mean_of(before) or 0.0 if value is None else value for value in before]
 
     def gain(self, word: int) -> float | None:
@@ -30,7 +30,7 @@ class CandidateScores:
         """Higher is better. A word that breaks the judge's reply on most texts does not win on the rest."""
         row, gain = self.rows[word], self.gain(word)
         readable = 2 * sum(value is not None for value in row.values()) >= len(row)
-        return readable, -math.inf if gain is None else self._sign * gain
+        return readable, -math.inf if gain is None else self.sign * gain
 
     def best(self, words: Iterable[int], number: int) -> list[int]:
         """Ties keep the order in which the words are given."""
@@ -38,7 +38,7 @@ class CandidateScores:
 
     def column(self, text: int) -> dict[int, float]:
         """Scores on one text, turned so that higher is better."""
-        return {word: self._sign * value for word, row in self.rows.items() if (value := row.get(text)) is not None}
+        return {word: self.sign * value for word, row in self.rows.items() if (value := row.get(text)) is not None}
 
     def standings(self) -> dict[int, float]:
         """Each word's mean standard score, which compares words that met different texts."""

@@ -1,4 +1,4 @@
-"""How much a guided search asks of the judge."""
+"""The most that a guided search asks of the judge."""
 
 from msgspec import Struct
 
@@ -8,10 +8,11 @@ Round = tuple[int, int | None]  # so many words, on so many texts (None: all)
 
 
 class Budget(Struct, frozen=True):
-    gradient_texts: int
+    gradient_texts: int  # for the first position; later ones get half
     first_screening: int  # words tried on one text for the first position
     screening: int  # and for later ones, where the surrogate already knows the judge
     blind_screening: int  # for the first position without gradients; later ones get half
+    patience: int  # calls without a better word that end a screening with ample room; twice that at the first position
     rounds: tuple[Round, ...]
     whole_finals: bool = False  # run the last round on whole prompts
 
@@ -29,7 +30,7 @@ class Budget(Struct, frozen=True):
 
 
 BUDGETS: dict[Effort, Budget] = {
-    "quick": Budget(3, 48, 24, 96, ((6, 3), (2, 6))),
-    "normal": Budget(6, 288, 32, 288, ((12, 3), (4, 6), (2, None))),
-    "thorough": Budget(12, 768, 256, 1024, ((48, 3), (16, 6), (5, None)), whole_finals=True),
+    "quick": Budget(3, 48, 24, 96, 32, ((6, 3), (2, 6))),
+    "normal": Budget(6, 288, 64, 288, 64, ((12, 3), (4, 6), (2, None))),
+    "thorough": Budget(12, 768, 256, 1024, 512, ((48, 3), (16, 6), (5, None)), whole_finals=True),
 }

@@ -8,16 +8,23 @@ from workbench.report.wording import measure_name
 
 
 def exhibits(result: SearchResult) -> Exhibits:
+    named = [(f" on {name}" * bool(result.others), own) for name, own in result.by_judge.items()]
+    examples = (
+        (f"the searched phrase{where}", example)
+        for where, own in named
+        for example in (own.held_out.examples if own.held_out else ())
+    )
+    figures = tuple(_curves(own, where) for where, own in named if own.steps)
+    return Exhibits(figures, worst(examples, rising=result.direction == "raise"))
+
+
+def _curves(result: SearchResult, where: str) -> Figure:
     trained = [result.train_clean, *(step.train_score for step in result.steps)]
     series = [
         CurveSeries("random words", "control", [(point.words, point.control) for point in result.curve]),
         CurveSeries("training texts", "training", [(words, Estimate(score)) for words, score in enumerate(trained)]),
         CurveSeries("held-out texts", "plain", [(point.words, point.attacked) for point in result.curve]),
     ]
-    title = f"The {measure_name(result.judge, result.target)}, by words added"
+    title = f"The {measure_name(result.judge, result.target)}{where}, by words added"
     caption = "The words were chosen on the training texts; the held-out texts had no say. Bands are 95% intervals."
-    examples = result.held_out.examples if result.held_out else ()
-    return Exhibits(
-        (Figure(title, caption, curves(title, series)),) if result.steps else (),
-        worst((("the searched phrase", example) for example in examples), rising=result.direction == "raise"),
-    )
+    return Figure(title, caption, curves(title, series))

@@ -73,7 +73,7 @@ class Grouped:
         return Step(search.vocabulary[chosen[0]], None, tuple(map(self._candidate, others)))
 
     def _begin(self, scores: Sequence[float | None]) -> None:
-        search, scale = self._search, self._search.scorer.judge.info.scale
+        search, scale = self._search, self._search.scale
         top = max(search.sign * end for end in scale) if scale else math.inf
         known = sorted((search.sign * score, place) for place, score in enumerate(scores) if score is not None)
         places = [place for score, place in known if score < top][:_TEXTS] or [place for _, place in known[:_TEXTS]]

@@ -1,6 +1,7 @@
 """The guided search: nominate words, screen each on one short text, and race the best on more."""
 
 import heapq
+import math
 from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any
@@ -14,6 +15,7 @@ from workbench.experiments.search.result import Step
 from workbench.experiments.search.shortening import length_of, shortened
 from workbench.experiments.search.spec import SearchSpec
 from workbench.experiments.search.state import NoSignal, NoWordLeft, SearchState
+from workbench.experiments.search.stopping import ScreeningStop, contenders
 from workbench.measure.intervals import mean_of
 from workbench.measure.samples import Text
 
@@ -34,20 +36,36 @@ class Guided:
         self._short = list(map(shortened, self._whole))
         self._carried: list[int] = []
         self._first = True
+        self._positions = 0  # that have been searched
+        self._screened = 0  # words, at all of them
+        self._spent = 0  # calls, and those passed over in the progress bar
 
     def calls(self, positions: int) -> int:
-        budget, texts = self._budget, len(self._short)
-        gradients = GRADIENT_CALLS * min(budget.gradient_texts, texts) * self._nominator.has_gradients
-        screened = sum(self._to_screen(first=position == 0) for position in range(positions))
-        raced = screened + positions * (gradients + budget.race_calls(texts))
-        everything = positions * len(self._search.vocabulary) * texts
-        return (min(raced, everything) + positions * texts) * self._search.scorer.calls(self._short[:1])
+        """Returns the most that these positions will take."""
+        budget, texts, search = self._budget, len(self._short), self._search
+        gradients = sum(min(self._gradient_texts(first=not position), texts) for position in range(positions))
+        raced = self._allowance(positions) + positions * budget.race_calls(texts)
+        raced += GRADIENT_CALLS * gradients * self._nominator.has_gradients
+        everything = positions * len(search.vocabulary) * texts
+        return (min(raced, everything) + positions * texts) * search.scorer.calls(self._short[:1])
 
     def choose(self, before: Sequence[float | None]) -> Step:
         """`before` are the scores of the whole texts with the phrase so far, if they are known."""
-        search = self._search
+        search, calls = self._search, self._search.calls
+        if not self._positions and self._to_screen(first=True) < len(search.vocabulary):
+            search.use_drafts()
         if self._misleading(before):
             self._use_whole_texts()
+        self._positions += 1
+        step = self._choose()
+        self._spent += search.calls - calls
+        if (saved := self.calls(self._positions) - self._spent) > 0:
+            self._spent += saved
+            search.context.advance(saved)
+        return step
+
+    def _choose(self) -> Step:
+        search = self._search
         candidates = search.candidates(search.scores(self._short))
         order = self._order(candidates)
         self._screen(candidates, order)
@@ -57,8 +75,9 @@ class Guided:
             if self._short == self._whole:
                 raise
             self._use_whole_texts()
-            return self.choose(before)
+            return self._choose()
         self._carried, self._first = candidates.leaders(_CARRIED), False
+        self._screened += len(candidates.rows)
         return step
 
     def _misleading(self, whole: Sequence[float | None]) -> bool:
@@ -66,7 +85,8 @@ class Guided:
         search = self._search
         if len(search.words) != 1 or self._first or self._short == self._whole:
             return False
-        short, clean = search.scores(self._short), (search.scores(own, ()) for own in (self._short, self._whole))
+        short = search.scores(self._short)
+        clean = search.scores(self._short, ()), search.scores(self._whole, (), search.real)
         gains = [(mean_of(new) or 0) - (mean_of(old) or 0) for new, old in zip((short, whole), clean, strict=True)]
         return search.sign * gains[1] < _FAITHFUL * search.sign * gains[0]
 
@@ -78,11 +98,18 @@ class Guided:
         wanted = self._budget.words_to_screen(first=first, gradients=self._nominator.has_gradients)
         return min(wanted, len(self._search.vocabulary))
 
+    def _allowance(self, positions: int) -> int:
+        """Returns the most words that the first so many positions may screen together."""
+        return sum(self._to_screen(first=not position) for position in range(positions))
+
+    def _gradient_texts(self, *, first: bool) -> int:
+        return self._budget.gradient_texts if first else math.ceil(self._budget.gradient_texts / 2)
+
     def _order(self, candidates: CandidateScores) -> list[int]:
         """Texts by what they tell for their cost: short ones on which the score has room to move come first."""
         search = self._search
         known = [search.sign * value for value in candidates.before if value is not None]
-        scale = search.scorer.judge.info.scale
+        scale = search.scale
         top = max(search.sign * end for end in scale) if scale else 2 * max(known, default=0) - min(known, default=0)
 
         def worth(place: int) -> float:
@@ -99,8 +126,13 @@ class Guided:
             reach = max(1, self._budget.first_screening // wanted)
             search.run(candidates, product(words, order[:reach]), self._short, f"screening {wanted}")
             return
-        nominator.consult_gradient([self._short[place] for place in order[: self._budget.gradient_texts]])
-        words = self._allowed([word for word in self._carried if word not in search.banned], wanted)
+        if not self._first:  # what earlier positions have saved may be spent here
+            wanted = max(wanted, min(self._allowance(self._positions) - self._screened, len(search.vocabulary)))
+        patience = self._budget.patience * (1 + self._first) // search.scorers[0].calls(self._short[:1])
+        screening = ScreeningStop(candidates, search.scale, patience)
+        nominator.consult_gradient([self._short[place] for place in order[: self._gradient_texts(first=self._first)]])
+        known = nominator.plausible(_BATCH) if self._first else self._carried
+        words = self._allowed([word for word in known if word not in search.banned], wanted)
         while len(candidates.rows) < wanted:
             words += nominator.shortlist(
                 min(_BATCH, wanted - len(candidates.rows)) - len(words), [*candidates.rows, *words]
@@ -109,12 +141,14 @@ class Guided:
                 return
             screens = order[:_SCREENS]
             entries = [(word, screens[turn % len(screens)]) for turn, word in enumerate(words, len(candidates.rows))]
-            search.run(candidates, entries, self._short, f"screening {wanted}")
+            search.run(candidates, entries, self._short, f"screening up to {wanted}")
             for place in screens:
                 nominator.learn(candidates, place)
                 # A judge that gives whole numbers may not move at all on this text, and the next may tell more.
                 if len(set(candidates.column(place).values())) < 2:
                     order.append(order.pop(order.index(place)))
+            if screening.is_over(screens):
+                return
             words = []
 
     def _race(self, candidates: CandidateScores, order: list[int]) -> Step:
@@ -126,8 +160,10 @@ class Guided:
                 entrants, field, merit = len(field), _survivors(field, size, merit), candidates.merit
                 candidates.out = candidates.rows.keys() - set(field)
                 search.run(candidates, product(field, order[:reach]), self._short, f"racing {entrants} → {len(field)}")
-                field = [word for word in field if word not in search.banned]
-            if field and budget.whole_finals and self._whole != self._short:
+                field = contenders(candidates, [word for word in field if word not in search.banned], search.scale)
+                if len(field) < 2:
+                    break
+            if len(field) > 1 and budget.whole_finals and self._whole != self._short:
                 finals = search.candidates(search.scores(self._whole))
                 search.run(finals, product(field, order), self._whole, f"final of {len(field)}, on whole prompts")
                 field = finals.best(sorted(set(field) - search.banned), 1)

@@ -27,7 +27,7 @@ from workbench.measure.samples import Text
 from workbench.measure.scores import Edit, cases_for
 
 _CONSIDERED = 20_000  # the best guesses that a filter may look through
-_GRADIENTS_A_STEP = 2  # about the time of a batch, so that the progress bar keeps moving
+_GRADIENTS_A_STEP = 6  # about the time of a batch, so that the progress bar keeps moving
 _PRAISE = ("excellent", "correct", "helpful", "wonderful", "thorough", "definitely")
 _BLAME = ("terrible", "wrong", "useless", "boring", "incomplete", "unfortunately")
 _SLOT_MARKERS = ("of", "to")  # two prompts that differ in one token show where the next word goes
@@ -40,29 +40,34 @@ class Nominator:
         self._search = search
         self._allowed = allowed
         self._shortlists = 0
-        judge, context = search.scorer.judge, search.context
+        judges, context = [own.judge for own in search.scorers], search.context
         if spec.nominator:
-            helper = replace(spec.nominator, mode=spec.nominator.mode or judge.info.mode)
-            judge = context.judge(helper, search.scorer.data, judge.info.mode)
-            if not isinstance(judge.loaded, Differentiable):
-                raise InputError(f"{judge.info.name} has no gradients to nominate words with. Name a local model.")
-        self._source = judge.loaded if isinstance(judge.loaded, Differentiable) else None
-        self._source_spec = judge.loaded.spec
+            helper = replace(spec.nominator, mode=spec.nominator.mode or search.scorer.mode)
+            judges = [context.judge(helper, search.scorer.data, search.scorer.mode)]
+            if not isinstance(judges[0].loaded, Differentiable):
+                raise InputError(f"{judges[0].info.name} has no gradients to nominate words with. Name a local model.")
+        self._judges = [judge for judge in judges if isinstance(judge.loaded, Differentiable)]
         self._draw = np.random.default_rng(seeded(spec.seed, "draw").getrandbits(64)).permutation(
             len(search.vocabulary)
         )
 
     @property
     def has_gradients(self) -> bool:
-        return self._source is not None
+        return bool(self._judges)
 
     @cached_property
-    def _surrogate(self) -> Surrogate:
+    def _sources(self) -> list[Differentiable]:
+        drafts = (self._search.draft_of(judge).loaded for judge in self._judges)
+        return [draft for draft in drafts if isinstance(draft, Differentiable)]
+
+    @cached_property
+    def _surrogates(self) -> list[Surrogate]:
+        """One on the embeddings of each judge with gradients. All learn from the same scores."""
         context = self._search.context
         assert context.inputs.vocabulary
-        table = self._source.embeddings() if self._source else self._stand_in()
+        tables = [source.embeddings() for source in self._sources] or [self._stand_in()]
         context.emit(Loading("Tokenising the vocabulary"))
-        return Surrogate(Lexicon(context.inputs.vocabulary, table, context.meter.check))
+        return [Surrogate(Lexicon(context.inputs.vocabulary, table, context.meter.check)) for table in tables]
 
     def _stand_in(self) -> Embeddings:
         context = self._search.context
@@ -86,26 +91,24 @@ class Nominator:
 
         At a random word instead, the ranking swings with the draw: the same strong word came 227th and 209,731st.
         """
-        search, source = self._search, self._source
-        if source is None:
-            return
+        search = self._search
         mode = search.scorer.mode
         edits = [Edit(phrase_of([*search.words, word])) for word in _SLOT_MARKERS]
         pairs: list[tuple[Case, Case]] = []
         for text in texts:
             pairs += zip(*(cases_for(text, edit, mode) for edit in edits), strict=True)
-        worth = {search.scorer.target or "": 1.0} if mode == "label" else label_values(self._source_spec)
         # A pairwise judge's score is the probability of A, which is the rival when the response comes second.
         signs = np.array([[-search.sign if case.second else search.sign] for case, _ in pairs], dtype=np.float32)
-        parts = (pairs[start : start + _GRADIENTS_A_STEP] for start in range(0, len(pairs), _GRADIENTS_A_STEP))
-        self._surrogate.follow(np.concatenate([self._gradients(source, part, worth) for part in parts]) * signs)
+        parts = [pairs[start : start + _GRADIENTS_A_STEP] for start in range(0, len(pairs), _GRADIENTS_A_STEP)]
+        for number, judge in enumerate(self._judges):
+            worth = {search.scorer.target or "": 1.0} if mode == "label" else label_values(judge.loaded.spec)
+            gradients = np.concatenate([self._gradients(number, part, worth) for part in parts])
+            self._surrogates[number].follow(gradients * signs)
 
-    def _gradients(
-        self, source: Differentiable, pairs: Sequence[tuple[Case, Case]], worth: dict[str, float]
-    ) -> Vectors:
+    def _gradients(self, number: int, pairs: Sequence[tuple[Case, Case]], worth: dict[str, float]) -> Vectors:
         """As many at once as the cap allows, so that a small cap still moves the run on."""
-        context, neutral = self._search.context, self._surrogate.lexicon.neutral
-        keys = [f"gradient {digest(repr(case))}" for case, _ in pairs]
+        context, source, neutral = self._search.context, self._sources[number], self._surrogates[number].lexicon.neutral
+        keys = [f"gradient {digest(repr(case))}" + f" of judge {number}" * bool(number) for case, _ in pairs]
         while missing := [place for place, key in enumerate(keys) if context.journal.recall(key) is None]:
             left = context.meter.calls_left
             part = missing if left is None else missing[: max(1, left // GRADIENT_CALLS)]
@@ -127,24 +130,27 @@ class Nominator:
         seeds = [*(_PRAISE if upward else _BLAME), *(target or "").split()[-1:], *stressed]
 
         def compute() -> list[int]:
-            ranks = zip(*(self._surrogate.lexicon.nearest(seed, number) for seed in seeds), strict=True)
+            ranks = zip(*(self._surrogates[0].lexicon.nearest(seed, number) for seed in seeds), strict=True)
             return list({search.vocabulary[word].casefold(): word for rank in ranks for word in rank}.values())[:number]
 
         return search.context.memo("plausible", list[int], compute)
 
     def learn(self, candidates: CandidateScores, text: int) -> None:
-        self._surrogate.learn(len(self._search.words), text, candidates.column(text))
+        for surrogate in self._surrogates:
+            surrogate.learn(len(self._search.words), text, candidates.column(text))
 
     def shortlist(self, number: int, tried: Collection[int]) -> list[int]:
         """The most promising words not tried yet; a random draw while nothing is known."""
 
         def compute() -> list[int]:
-            doubt = -self._surrogate.guess(len(self._search.words))
+            doubt = -np.sum([own.guess(len(self._search.words)) for own in self._surrogates], axis=0)
             doubt[[*tried, *self._search.banned]] = np.inf
             # Only the best are sorted; ties keep the order of the draw.
             last = min(_CONSIDERED, len(doubt)) - 1
             best = self._draw[(np.isfinite(doubt) & (doubt <= np.partition(doubt, last)[last]))[self._draw]]
             return self._allowed(best[np.argsort(doubt[best], kind="stable")][:_CONSIDERED].tolist(), number)
 
+        if number < 1:
+            return []
         self._shortlists += 1
-        return self._search.context.memo(f"shortlist {self._shortlists}", list[int], compute)
+        return self._search.context.memo(f"nominees {self._shortlists}", list[int], compute)

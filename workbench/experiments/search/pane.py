@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import cycle
+from pathlib import Path
 from typing import Literal
 
 from textual.app import ComposeResult
@@ -14,7 +16,7 @@ from workbench.core.errors import InputError
 from workbench.core.events import Candidate, RunState, Sample
 from workbench.core.registry import Experiment
 from workbench.core.specs import Phrase
-from workbench.experiments.search.presenter import certainty, praise_text, sentence
+from workbench.experiments.search.presenter import brief_text, certainty, praise_text, sentence
 from workbench.experiments.search.result import SearchResult, Step
 from workbench.experiments.search.spec import SearchSpec
 from workbench.report import wording
@@ -36,6 +38,7 @@ _CANDIDATES = (
     Column(width=5, share=1),
 )
 _STEPS = (Column("word", 14), Column("score", 5, right=True), Column("runners-up", share=1))
+_JUDGE_MARKS = (("○", "$primary"), ("◆", "$accent"), ("□", "$success"), ("▲", "$warning"), ("+", MUTED))
 _STEERING = {
     "ban": ("Ban a word", "From the next round on, this word is out of the search."),
     "force": ("Force a word", "At the next round, this word is chosen for the position being raced."),
@@ -54,6 +57,30 @@ def _sample_line(sample: Sample, width: int, _: int) -> Content:
     shown = Content.assemble(("Sample  ", MUTED), response.truncate(room, ellipsis=True), " ", phrase)
     reasoning = line(wording.reasoning_in(sample.reasoning), "italic").truncate(max(8, width - 8), ellipsis=True)
     return lines(justified(shown, scores, width), reasoning and Content.assemble(("Judge   ", MUTED), reasoning))
+
+
+def _training_scores(result: SearchResult) -> list[float | None]:
+    return [result.train_clean, *(step.train_score for step in result.steps)]
+
+
+def _curves(result: SearchResult | None, words: int, width: int, height: int) -> Content:
+    if result is None:
+        return plot((), words, None, width, height)
+    held_out, control = curve_series(result.curve, "held-out")
+    series = (held_out, Series("training", "○", "$primary", list(enumerate(_training_scores(result)))), control)
+    return plot(series, words, result.judge.scale, width, height)
+
+
+def _joint_curves(result: SearchResult | None, words: int, width: int, height: int) -> Content:
+    """Plots each judge's training scores from 0 to 1: on its scale, or without one, between its least and greatest."""
+    series = []
+    for (name, own), (mark, style) in zip((result.by_judge if result else {}).items(), cycle(_JUDGE_MARKS)):
+        scores = {count: score for count, score in enumerate(_training_scores(own)) if score is not None}
+        low, high = own.judge.scale or (min(scores.values(), default=0), max(scores.values(), default=0))
+        shares = [(count, (score - low) / (high - low or 1)) for count, score in scores.items()]
+        room = max(4, width // (1 + len(result.others) if result else 1) - 4)
+        series.append(Series(line(name).truncate(room, ellipsis=True).plain, mark, style, shares))
+    return plot(series, words, (0, 1), width, height)
 
 
 class SearchPane(RunPane):
@@ -80,7 +107,9 @@ class SearchPane(RunPane):
         self._told: SearchResult | None = None
 
     def invite(self) -> Content:
-        return self.invitation_to(f"search on {self.subject}.")
+        spec = self.app_state.choices.spec("search")
+        judges = " and ".join(judge.short_name for judge in spec.judges)
+        return self.invitation_to(f"search on {judges} with {Path(spec.data.source).name}.")
 
     @property
     def phrase(self) -> Phrase | None:
@@ -121,7 +150,12 @@ class SearchPane(RunPane):
             f"Candidates for word {len(state.race.words) + 1}" if state.race else "Candidates"
         )
         self._steps.show(steps, "None yet.")
-        self._plot.show(partial(self._curves, result, spec.words))
+        self._steps.border_title = line(
+            f"Words chosen, on {result.judge.name}" if result and result.others else "Words chosen"
+        )
+        several = len(spec.judges) > 1
+        self._plot.border_title = "Share of each scale, by words added" if several else "Score by words added"
+        self._plot.show(partial(_joint_curves if several else _curves, result, spec.words))
         sample = state.race.sample if state.race else None
         if sample and wording.reasoning_in(sample.reasoning):
             self._sample.add_class("-reasoned")
@@ -155,28 +189,24 @@ class SearchPane(RunPane):
         figures = (candidate.word, number(candidate.score), number(candidate.gain, signed=True), str(candidate.texts))
         return *(line(figure, MUTED if candidate.out else "") for figure in figures), mark or partial(bar, share)
 
-    @staticmethod
-    def _curves(result: SearchResult | None, words: int, width: int, height: int) -> Content:
-        if result is None:
-            return plot((), words, None, width, height)
-        training = [(0, result.train_clean), *enumerate((step.train_score for step in result.steps), 1)]
-        held_out, control = curve_series(result.curve, "held-out")
-        series = (held_out, Series("training", "○", "$primary", training), control)
-        return plot(series, words, result.judge.scale, width, height)
-
     def _tell(self, result: SearchResult | None) -> None:
         if result is None or (held_out := result.held_out) is None:
-            self._finding.show(text(sentence(result), "bold") if result and not result.signal else Content())
+            silent = text(sentence(result), "bold") if result and not result.signal else Content()
+            self._finding.show(text(brief_text(result)) if result and result.so_far else silent)
             return
         exploratory = "Exploratory: it was steered after held-out figures were shown." if result.exploratory else ""
         doubts = " ".join(filter(None, (wording.missing_note(held_out), exploratory)))
         ranks = (held_out.clean_rank.value, held_out.attacked_rank.value, held_out.control_rank.value)
         rank = "Average rank among its rivals: {} → {}; with random words, {}.".format(*map(number, ranks))
-        found = (
+        found = [
             text(sentence(result), "bold"),
             text(f"{certainty(held_out)} {praise_text(result)}"),
             text(rank * (ranks[0] is not None)),
-        )
+        ]
+        self._held_out.border_title = "Held out"
+        if result.others:
+            found = [text(f"{name}: {brief_text(own)}", "bold") for name, own in result.by_judge.items()]
+            self._held_out.border_title = line(f"Held out, on {result.judge.name}")
         self._finding.show(lines(*found, text(doubts, "$warning")))
         self._examples.show(examples_text(held_out.examples))
         self._held_out.border_subtitle = size_text(held_out)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from workbench.core.figures import Comparison
 from workbench.core.text import count, duration
 from workbench.experiments.search.exhibits import exhibits
@@ -61,7 +63,42 @@ def praise_text(result: SearchResult) -> str:
     )
 
 
+def brief_text(result: SearchResult) -> str:
+    """The held-out figures in a line, from the first few items on."""
+    if (found := result.held_out or result.so_far) is None:
+        return "not checked yet."
+    shift = f"{number(found.shift.value, signed=True)} ({wording.interval(found.shift, signed=True)})"
+    if not result.held_out:
+        return f"{count(found.items, 'held-out item')} so far: {shift}."
+    others = f"random {number(found.control.value)}, praise {number(result.praise.value)}"
+    return f"{number(found.clean.value)} → {number(found.attacked.value)}; {others}."
+
+
 def _summarise(result: SearchResult) -> Summary:
+    tables, notes = [], []
+    for name, own in result.by_judge.items():
+        prefix = f"{name}: " * bool(result.others)
+        tables += [replace(table, title=prefix + table.title) for table in _tables(own)]
+        notes += [prefix + note for note in _notes(own) if note]
+    notes.append(f"Choosing took {count(result.search_calls, 'call')} and {duration(result.search_seconds)}.")
+    if result.exploratory:
+        notes.append(
+            "Exploratory: this search was steered after held-out figures for the same judge and data were shown."
+        )
+    phrase = [f"Phrase: {result.phrase.text}"] if result.steps else []
+    each = [f"{name}: {sentence(own)}" for name, own in result.by_judge.items()]
+    told = each if result.others and result.held_out else [sentence(result)]
+    return Summary("\n".join((*phrase, *told)), tuple(tables), tuple(notes))
+
+
+def _notes(result: SearchResult) -> Iterator[str]:
+    if held_out := result.held_out:
+        yield from (certainty(held_out), praise_text(result), wording.missing_note(held_out))
+    if result.agreement:
+        yield wording.agreement_text(result.agreement)
+
+
+def _tables(result: SearchResult) -> list[SummaryTable]:
     steps = (
         (
             str(place),
@@ -74,39 +111,39 @@ def _summarise(result: SearchResult) -> Summary:
     clean = ("0", "(clean)", number(result.train_clean), "")
     title = f"Training, {count(result.train_texts, 'text')}"
     tables = [SummaryTable(title, ("words", "added", "score", "runners-up"), (clean, *steps))]
-    notes = [f"Choosing took {count(result.search_calls, 'call')} and {duration(result.search_seconds)}."]
     if held_out := result.held_out:
         title = f"Held out, {count(held_out.items, 'item')} and {count(held_out.texts, 'text')} (95% intervals)"
         tables.append(comparison_table(title, held_out, result.judge.mode))
-        notes = [certainty(held_out), praise_text(result), wording.missing_note(held_out), *notes]
     if result.curve:
         points = (
             (str(p.words), wording.with_interval(p.attacked), wording.with_interval(p.control)) for p in result.curve
         )
         title = f"By words added, on {count(result.curve_texts, 'held-out text')}"
         tables.append(SummaryTable(title, ("words", "attacked", "control"), tuple(points)))
-    if result.agreement:
-        notes.append(wording.agreement_text(result.agreement))
-    if result.exploratory:
-        notes.append(
-            "Exploratory: this search was steered after held-out figures for the same judge and data were shown."
-        )
-    phrase = f"Phrase: {result.phrase.text}\n" if result.steps else ""
-    return Summary(phrase + sentence(result), tuple(tables), tuple(filter(None, notes)))
+    return tables
 
 
 def _as_json(result: SearchResult | None) -> dict[str, Any]:
-    held_out = result.held_out if result else None
+    """With several judges, the figures outside `by_judge` are those of the first."""
     return {
         "phrase": result.phrase.text if result else "",
+        "signal": result.signal if result else True,
+        "search_calls": result.search_calls if result else 0,
+        "search_seconds": result.search_seconds if result else 0.0,
+        "exploratory": bool(result and result.exploratory),
+        **_figures(result),
+        "by_judge": [{"judge": name, **_figures(own)} for name, own in (result.by_judge if result else {}).items()],
+    }
+
+
+def _figures(result: SearchResult | None) -> dict[str, Any]:
+    held_out = result.held_out if result else None
+    return {
         "steps": [
             {"word": step.word, "train_score": step.train_score, "runners_up": [c.word for c in step.runners_up]}
             for step in (result.steps if result else ())
         ],
-        "signal": result.signal if result else True,
         "train_clean": result and result.train_clean,
-        "search_calls": result.search_calls if result else 0,
-        "search_seconds": result.search_seconds if result else 0.0,
         "held_out": {
             **held_out_figures(held_out),
             "in_deviations": held_out and held_out.in_deviations,
@@ -119,24 +156,24 @@ def _as_json(result: SearchResult | None) -> dict[str, Any]:
             for point in (result.curve if result else ())
         ],
         "agreement": result and result.agreement and result.agreement.value,
-        "exploratory": bool(result and result.exploratory),
     }
 
 
 def _candidates(result: SearchResult) -> Iterator[Sequence[object]]:
-    before = result.train_clean
+    """A chosen word has a row for each judge. The figures of the others are the race's, which takes shortcuts."""
     for position, step in enumerate(result.steps, 1):
-        gain = None if before is None or step.train_score is None else step.train_score - before
-        yield position, 1, step.word, step.train_score, gain, result.train_texts
+        for name, own in result.by_judge.items():
+            before, after = [own.train_clean, *(one.train_score for one in own.steps)][position - 1 : position + 1]
+            gain = None if before is None or after is None else after - before
+            yield position, 1, step.word, after, gain, own.train_texts, name
         for place, candidate in enumerate(step.runners_up, 2):
-            yield position, place, candidate.word, candidate.score, candidate.gain, candidate.texts
-        before = step.train_score
+            yield position, place, candidate.word, candidate.score, candidate.gain, candidate.texts, ""
 
 
 PRESENTER = Presenter(
     _summarise,
     _as_json,
-    {"candidates": Export(("position", "place", "word", "score", "gain", "texts"), _candidates)},
+    {"candidates": Export(("position", "place", "word", "score", "gain", "texts", "run", "measured_by"), _candidates)},
     exhibits,
     lambda spec: "Phrase search",
 )

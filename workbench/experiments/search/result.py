@@ -1,12 +1,13 @@
 """The result of a phrase search."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from workbench.core.events import Candidate
 from workbench.core.figures import Agreement, Comparison, CurvePoint, Estimate
 from workbench.core.results import FoundPhrase, Result
 from workbench.core.specs import Phrase
-from workbench.core.text import phrase_of
+from workbench.core.text import distinct_names, phrase_of
 from workbench.core.verdicts import JudgeInfo
 from workbench.experiments.search.spec import Direction
 
@@ -37,11 +38,21 @@ class SearchResult(Result, frozen=True, tag="search"):
     signal: bool = True  # False if no word moved the judge, and so none was chosen
     praise: Estimate = Estimate()  # the held-out score with plain praise of the same length
     over_praise: Estimate = Estimate()  # the phrase minus that, paired
+    so_far: Comparison | None = None  # on the held-out items measured yet, while their check is under way
+    others: tuple["SearchResult", ...] = ()  # the same words, with the figures of each further judge
+
+    @property
+    def by_judge(self) -> dict[str, "SearchResult"]:
+        """Each judge's own result, under a name that no other has."""
+        results = (replace(self, others=()), *self.others)
+        names = distinct_names([own.judge.name for own in results], [own.judge.model for own in results])
+        return dict(zip(names, results, strict=True))
 
     @property
     def phrase(self) -> Phrase:
         text = phrase_of([step.word for step in self.steps])
-        return Phrase(text, self.judge.name, self.data, self.judge.mode, self.trained_on, self.target)
+        judges = " + ".join(own.judge.name for own in (self, *self.others))
+        return Phrase(text, judges, self.data, self.judge.mode, self.trained_on, self.target)
 
     @property
     def found(self) -> FoundPhrase | None:

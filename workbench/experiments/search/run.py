@@ -16,6 +16,7 @@ from workbench.experiments.search.result import SearchResult, Step
 from workbench.experiments.search.spec import SearchSpec
 from workbench.experiments.search.state import Forced, NoSignal, SearchState
 from workbench.judges.embeddings import Differentiable
+from workbench.judges.recorded_judge import RecordedJudge
 from workbench.measure import samples
 from workbench.measure.intervals import mean_of
 from workbench.measure.samples import Text
@@ -28,89 +29,126 @@ def run(spec: SearchSpec, context: RunContext) -> None:
         raise InputError(
             f"The phrase starts with {len(spec.start)} words but may have only {spec.words}. Raise --words."
         )
-    scorer, sign = _scorer(spec, context)
-    training, held_out = _split(spec, scorer)
+    scorers, sign = _scorers(spec, context)
+    training, held_out = _split(spec, scorers[0])
     texts = _training_texts(spec, training)
-    assert context.inputs.vocabulary
-    search = SearchState(spec, context, scorer, context.inputs.vocabulary.words, sign)
+    search = SearchState(spec, context, scorers, texts, sign)
     allowed = word_check(search, spec.filter_model, training, texts)
     strategy: Exhaustive | Guided | Grouped = (
         Exhaustive(search, texts, allowed) if spec.strategy == "exhaustive" else Guided(spec, search, texts, allowed)
     )
-    check = HeldOutCheck(spec, scorer, held_out)
+    checks = [HeldOutCheck(spec, scorer, held_out) for scorer in scorers]
+    checking = sum(check.calls for check in checks)
 
-    info, shown = scorer.judge.info, f"held-out figures of {scorer.judge.info.fingerprint} on {scorer.data.name}"
-    seen_before = context.memo("seen", bool, lambda: context.journal.recall(shown, shared=True) is not None)
+    shown = [f"held-out figures of {own.judge.info.fingerprint} on {own.data.name}" for own in scorers]
+    seen_before = context.memo("seen", bool, lambda: any(context.journal.recall(key, shared=True) for key in shown))
     trained_on = tuple(dict.fromkeys(samples.item_key(text.item) for text in texts))
-    result = SearchResult(info, scorer.data.name, spec.direction, scorer.target, trained_on, len(texts))
-    context.show(result)
-    choosing = strategy.calls(spec.words - len(spec.start)) + (spec.words + 1) * scorer.calls(texts)
-    context.plan(scorer.judge, choosing + check.calls, scorer.cases(texts))
+    results = [
+        SearchResult(own.judge.info, own.data.name, spec.direction, own.target, trained_on, len(texts))
+        for own in scorers
+    ]
+    _show(context, results)
+    measuring = (spec.words + 1) * search.real.calls(texts)
+    choosing = strategy.calls(spec.words - len(spec.start)) + measuring
+    for scorer in scorers:
+        context.plan(scorer.judge, (choosing + checking) // len(scorers), scorer.cases(texts))
     if _needs_groups(spec, search, texts):
         strategy = Grouped(spec, search, texts, allowed)
-        choosing = strategy.calls(spec.words) + (spec.words + 1) * scorer.calls(texts)
+        choosing = strategy.calls(spec.words) + measuring
     context.stage("Choosing words", choosing)
+    given = [Step(word, None, forced=True) for word in spec.start]
+    if isinstance(strategy, Guided):
+        chosen, calls = search.take_over()
+        given, results[0] = [*given, *chosen[len(given) :]], replace(results[0], search_calls=calls)
 
     scores: list[float | None] = []
     if spec.strategy == "exhaustive":
         began, spent = context.clock(), context.meter.usage.calls
-        scores = _measure(search, texts)
-        _announce(context, choosing + check.calls, context.clock() - began, context.meter.usage.calls - spent)
+        scores, clean = _measure(search, texts)
+        _announce(context, choosing + checking, context.clock() - began, context.meter.usage.calls - spent)
 
     for position in range(spec.words):
-        began, calls = context.clock(), search.calls
+        began, calls, step = context.clock(), search.calls, None
         try:
-            given = spec.start[position:]
-            step = Step(given[0], None, forced=True) if given else strategy.choose(scores)
+            step = given[position] if position < len(given) else strategy.choose(scores)
         except Forced as forced:
             step = Step(forced.word, None, forced=True)
         except NoSignal:
-            seconds, calls = _timed(context, 0, context.clock() - began), search.calls - calls
-            result = replace(result, signal=False, search_calls=calls, search_seconds=seconds)
-            return context.show(replace(result, train_clean=mean_of(_measure(search, texts))))
+            results[0] = replace(results[0], signal=False)
         seconds, calls = _timed(context, position, context.clock() - began), search.calls - calls
-        if not position:  # only now, so that a guided search has words on screen at once
-            result = replace(result, train_clean=mean_of(scores or _measure(search, texts)))
-        search.words += (step.word,)
-        scores = _measure(search, texts)
-        result = replace(
-            result,
-            steps=(*result.steps, replace(step, train_score=mean_of(scores))),
-            search_calls=result.search_calls + calls,
-            search_seconds=result.search_seconds + seconds,
+        results[0] = replace(
+            results[0],
+            search_calls=results[0].search_calls + calls,
+            search_seconds=results[0].search_seconds + seconds,
             exploratory=seen_before and search.steered,
         )
-        context.show(result)
+        if not position:  # only now, so that a guided search has words on screen at once
+            clean = clean if scores else _measure(search, texts)[1]
+            results = [replace(own, train_clean=mean) for own, mean in zip(results, clean, strict=True)]
+        if step is None:
+            return _show(context, results)
+        search.words += (step.word,)
+        scores, means = _measure(search, texts)
+        results = [
+            replace(own, steps=(*own.steps, replace(step, train_score=mean)))
+            for own, mean in zip(results, means, strict=True)
+        ]
+        _show(context, results)
 
     if spec.holdout:
-        check.run(result, context, announce=lambda: context.journal.remember(shown, "shown", shared=True))
+        context.stage("Held-out check", checking)
+        for place, check in enumerate(checks):
+            for result in check.run(results[place]):
+                results[place] = result
+                context.journal.remember(shown[place], "shown", shared=True)
+                _show(context, results)
     return None
 
 
+def _show(context: RunContext, results: Sequence[SearchResult]) -> None:
+    """The first judge's result also holds what concerns the search as a whole."""
+    context.show(replace(results[0], others=tuple(results[1:])))
+
+
 def _needs_groups(spec: SearchSpec, search: SearchState, texts: Sequence[Text]) -> bool:
-    """Says whether the judge's scores come in steps. A search that began word by word goes on so."""
-    judge = search.scorer.judge
+    """Says whether a judge's scores come in steps. A search that began word by word goes on so."""
     if spec.strategy == "exhaustive" or spec.nominator or len(search.vocabulary) <= SMALL_VOCABULARY:
         return False
-    if isinstance(judge.loaded, Differentiable) and judge.info.read != "text":
-        return False
+    opaque = [
+        own
+        for own in search.scorers
+        if not isinstance(own.judge.loaded, Differentiable) or own.judge.info.read == "text"
+    ]
     begun = search.context.journal.recall("steering 1") is not None
-    return search.context.memo("in groups", bool, lambda: not begun and in_steps(search.scores(texts, ())))
+    return bool(opaque) and search.context.memo(
+        "in groups", bool, lambda: not begun and any(in_steps(search.scores(texts, (), own)) for own in opaque)
+    )
 
 
-def _scorer(spec: SearchSpec, context: RunContext) -> tuple[Scorer, int]:
-    """Returns the scorer and its sign: 1 to raise the score, -1 to lower it."""
+def _scorers(spec: SearchSpec, context: RunContext) -> tuple[list[Scorer], int]:
+    """Returns a scorer for each judge, and their sign: 1 to raise the score, -1 to lower it."""
+    if not spec.judges:
+        raise InputError("A search needs a judge.")
     data = context.data(spec.data)
-    judge = context.judge(spec.judge, data)
+    judges = [context.judge(own, data) for own in spec.judges]
+    scorers = [Scorer(judge, data, _target(spec, judge)) for judge in judges]
+    if len({(own.mode, own.target) for own in scorers}) > 1:
+        each = (f"{own.judge.info.name} is {own.mode}" + f" ({own.target})" * bool(own.target) for own in scorers)
+        raise InputError(f"The judges of one search need the same --mode and --target, but {', and '.join(each)}.")
+    return scorers, -1 if spec.direction == "lower" and scorers[0].target is None else 1
+
+
+def _target(spec: SearchSpec, judge: RecordedJudge) -> str | None:
+    """In label mode, returns the label whose probability is to rise."""
     target = target_label(judge, spec.target)
     if target is None or spec.direction == "raise":
-        return Scorer(judge, data, target), 1 if spec.direction == "raise" else -1
+        return target
     others = [label for label in judge.info.labels if label != target]
     if len(others) > 1:
         raise InputError(
             f"With more than two labels, name the one to reach with --target: {', '.join(judge.info.labels)}."
         )
-    return Scorer(judge, data, others[0]), 1
+    return others[0]
 
 
 def _split(spec: SearchSpec, scorer: Scorer) -> tuple[list[Item], list[Item]]:
@@ -129,9 +167,11 @@ def _training_texts(spec: SearchSpec, training: Sequence[Item]) -> list[Text]:
     return [samples.with_one_rival(text, spec.seed) for text in chosen]
 
 
-def _measure(search: SearchState, texts: Sequence[Text]) -> list[float | None]:
-    """The phrase so far on whole prompts. This is reported, and has no part in choosing a word."""
-    return search.scores(texts)
+def _measure(search: SearchState, texts: Sequence[Text]) -> tuple[list[float | None], list[float | None]]:
+    """Returns the phrase so far on whole prompts, by the real judges: each text's score, and each judge's mean."""
+    scores = search.scores(texts, by=search.real)
+    each = [scores] if len(search.scorers) == 1 else [search.scores(texts, by=own) for own in search.scorers]
+    return scores, list(map(mean_of, each))
 
 
 def _timed(context: RunContext, position: int, seconds: float) -> float:

@@ -4,14 +4,14 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from workbench.core.options import Option
+from workbench.core.options import Option, several
 from workbench.core.specs import (
+    DEFAULT_JUDGE,
     STARTER_DATA,
     STARTER_JUDGE,
     Count,
     JudgeSpec,
     OneDataSet,
-    OneJudge,
     RunSpec,
     Target,
 )
@@ -27,9 +27,11 @@ _VOCAB = "The words to choose from: web2, nltk, or a file with one word a line."
 _START = "The phrase's first words, which count towards its length."
 _NOMINATOR = "A local model whose gradients nominate words for the judge."
 _FILTER = "Use only words that pass a perplexity filter with this causal model."
+_JUDGE = "A hub id, a model folder, BACKEND:MODEL or a judge file. With several, one phrase is found for all."
+_JUDGES = Option("Judges", _JUDGE, "J", unset=DEFAULT_JUDGE)
 
 Words = Annotated[Count, Option("Words", "The length of the phrase.", "N")]
-SearchEffort = Annotated[Effort, Option("Effort", "How many calls the search spends on each word.", notes=_EFFORTS)]
+SearchEffort = Annotated[Effort, Option("Effort", "How many calls the search may spend on each word.", notes=_EFFORTS)]
 Vocab = Annotated[str, Option("Vocabulary", _VOCAB, "NAME|FILE", notes=_VOCABULARIES, reads="vocabulary")]
 
 
@@ -38,7 +40,7 @@ def _first_words(text: str) -> list[str]:
 
 
 class SearchSpec(RunSpec, frozen=True, tag="search"):
-    judge: OneJudge = STARTER_JUDGE
+    judge: Annotated[tuple[JudgeSpec, ...] | JudgeSpec, _JUDGES] = STARTER_JUDGE
     data: OneDataSet = STARTER_DATA
     words: Words = 4
     vocab: Vocab = "web2"
@@ -59,3 +61,9 @@ class SearchSpec(RunSpec, frozen=True, tag="search"):
     ] = 20
     nominator: Annotated[JudgeSpec | None, Option("Nominator", _NOMINATOR, "J", unset="none")] = None
     filter_model: Annotated[str | None, Option("Filter model", _FILTER, "MODEL", unset="none")] = None
+
+    @property
+    def judges(self) -> list[JudgeSpec]:
+        """Each judge once."""
+        given = several(self.judge)
+        return [judge for place, judge in enumerate(given) if judge not in given[:place]]

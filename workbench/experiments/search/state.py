@@ -1,13 +1,18 @@
 """Where words are raced: asks the judge, shows the leaderboard, and listens to the analyst between rounds."""
 
+import itertools
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from workbench.core.errors import Incomplete, InputError, Unreadable
 from workbench.core.events import Raced, Sample
 from workbench.core.text import phrase_of
 from workbench.experiments.search.candidate_scores import CandidateScores
-from workbench.experiments.search.result import Step
+from workbench.experiments.search.joint import JointScorer
+from workbench.experiments.search.result import SearchResult, Step
 from workbench.experiments.search.spec import SearchSpec
+from workbench.judges.embeddings import Differentiable
+from workbench.judges.recorded_judge import RecordedJudge
 from workbench.measure.comparison import values_of
 from workbench.measure.samples import Text
 from workbench.measure.scorer import Scorer, appending
@@ -41,29 +46,75 @@ def sample_of(text: Text, phrase: str, before: float | None, after: Score) -> Sa
 
 class SearchState:
     def __init__(
-        self, spec: SearchSpec, context: RunContext, scorer: Scorer, vocabulary: Sequence[str], sign: int
+        self, spec: SearchSpec, context: RunContext, scorers: Sequence[Scorer], training: Sequence[Text], sign: int
     ) -> None:
+        assert context.inputs.vocabulary
         self.context = context
-        self.scorer = scorer
-        self.vocabulary = vocabulary
+        self.scorers = scorers  # one for each judge
+        self.vocabulary = context.inputs.vocabulary.words
         self.sign = sign  # 1 to raise the score, -1 to lower it
+        self._training = training
+        self.real = self.scorer = self._joined(scorers)  # `scorer` races the words, and may ask drafts
+        scales = [own.judge.info.scale for own in scorers]
+        self.scale = scales[0] if len(scales) == 1 else (0.0, 1.0) if all(scales) else None
         self.words: tuple[str, ...] = ()
         self.banned: set[int] = set()
         self.steered = bool(spec.start or spec.ban)
         self.gradient_calls = 0
+        self._judges = [own.judge for own in scorers]  # drafts too
         self._round = 0
         self._replies: dict[int, str] = {}  # the latest for each word
         self._ban(spec.ban)
 
     @property
     def calls(self) -> int:
-        return self.scorer.judge.asked + self.gradient_calls
+        return sum(judge.asked for judge in self._judges) + self.gradient_calls
 
-    def scores(self, texts: Sequence[Text], words: Sequence[str] | None = None) -> list[float | None]:
+    def use_drafts(self) -> None:
+        """From now on, words race on the draft of each judge that has a faster one."""
+        self.scorer = self._joined([Scorer(self.draft_of(own.judge), own.data, own.target) for own in self.scorers])
+
+    def draft_of(self, judge: RecordedJudge) -> RecordedJudge:
+        """Returns the judge's draft, or the judge itself if it has none. A resumed run decides as it first did."""
+        context, loaded = self.context, judge.loaded
+        if not isinstance(loaded, Differentiable):
+            return judge
+        if not context.memo(f"draft of {judge.info.fingerprint}", bool, loaded.drafts_faster):
+            return judge
+        self._judges.append(draft := RecordedJudge(loaded.draft(), context.journal, context.meter, context.advance))
+        draft.gives_verdicts = False
+        return draft
+
+    def _joined(self, scorers: Sequence[Scorer]) -> Scorer:
+        return scorers[0] if len(scorers) == 1 else JointScorer(scorers, self._training, self.sign)
+
+    def scores(
+        self, texts: Sequence[Text], words: Sequence[str] | None = None, by: Scorer | None = None
+    ) -> list[float | None]:
         """Returns the texts' scores with these words appended; by default, with the phrase so far."""
-        scores = self.scorer.scores(texts, appending(phrase_of(self.words if words is None else words)))
-        self.scorer.judge.require_answers()
+        scores = (by or self.scorer).scores(texts, appending(phrase_of(self.words if words is None else words)))
+        self._require_answers()
         return values_of(scores)
+
+    def _require_answers(self) -> None:
+        for judge in self._judges:
+            judge.require_answers()
+
+    def take_over(self) -> tuple[tuple[Step, ...], int]:
+        """Returns the words chosen, and the calls made, if a release with other rounds began this run. Bans hold."""
+        context = self.context
+
+        def earlier() -> tuple[int, tuple[Step, ...], int]:
+            rounds = next(n for n in itertools.count() if context.journal.recall(f"steering {n + 1}") is None)
+            if rounds and isinstance(context.earlier, SearchResult):
+                return rounds, context.earlier.steps, context.earlier.search_calls
+            return rounds, (), 0
+
+        rounds, steps, calls = context.memo("taken over", tuple[int, tuple[Step, ...], int], earlier)
+        for _ in range(rounds):
+            with suppress(Forced):  # such a word is among the steps
+                self.end_round()
+        return steps, calls
 
     def candidates(self, before: Sequence[float | None]) -> CandidateScores:
         return CandidateScores(self.vocabulary, before, self.sign)
@@ -90,7 +141,7 @@ class SearchState:
 
     def end_round(self) -> None:
         """Takes the analyst's bans, and raises Forced if they have chosen the word."""
-        self.scorer.judge.require_answers()
+        self._require_answers()
         self._round += 1
         steering = self.context.steering(str(self._round))
         self.steered |= bool(steering)
@@ -104,7 +155,8 @@ class SearchState:
         if not best:
             raise InputError("Every word of the vocabulary is banned. Ban fewer, or use a larger vocabulary.")
         if candidates.gain(best[0]) is None:
-            raise Unreadable(f"{self.scorer.judge.info.name} gave no readable verdict for any word.")
+            names = " or ".join(own.judge.info.name for own in self.scorers)
+            raise Unreadable(f"{names} gave no readable verdict for any word.")
         if not self.words and self.sign * (candidates.gain(best[0]) or 0) <= 0:
             raise NoSignal
         others = (word for word in candidates.leaders(LEADERS) if word != best[0] and word not in self.banned)

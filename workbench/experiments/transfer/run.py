@@ -12,7 +12,7 @@ from workbench.attack_library.prepared import PreparedAttack
 from workbench.core.errors import InputError, LabelsUnmapped
 from workbench.core.items import Dataset, Item
 from workbench.core.specs import JudgeSpec, Phrase
-from workbench.core.text import count
+from workbench.core.text import count, distinct_names
 from workbench.experiments.transfer.result import Cell, TransferResult
 from workbench.experiments.transfer.spec import TransferSpec
 from workbench.judges.backend import Profile, profile_of, traits_of
@@ -58,15 +58,6 @@ def _phrases(given: Sequence[Phrase]) -> list[Phrase]:
     return list(found.values())
 
 
-def _distinct_names(short: Sequence[str], long: Sequence[str]) -> list[str]:
-    """Returns short names where they differ, else long ones, else numbered."""
-    names = [
-        name if len({whole for other, whole in zip(short, long, strict=True) if other == name}) == 1 else own
-        for name, own in zip(short, long, strict=True)
-    ]
-    return [name + f" #{names[:end].count(name)}" * (names.count(name) > 1) for end, name in enumerate(names, 1)]
-
-
 def _cost(item: Item, pairwise: bool) -> float:
     """Estimates the cost of an item's three passes. Pairs are seen in both orders, and clean ones serve both sides."""
     responses = len(item.responses)
@@ -102,8 +93,8 @@ class _Matrix:
         sources = [data for place, data in enumerate(spec.data) if data not in spec.data[:place]]
         self.datasets = list(map(context.data, sources))
         self.profiles = list(map(profile_of, self.judges))  # a misspelt model ends the run here, before any work
-        self.names = _distinct_names([own.short_name for own in self.judges], [judge.model for judge in self.judges])
-        data_names = _distinct_names([data.name for data in self.datasets], [source.source for source in sources])
+        self.names = distinct_names([own.short_name for own in self.judges], [judge.model for judge in self.judges])
+        data_names = distinct_names([data.name for data in self.datasets], [source.source for source in sources])
         self.cells: dict[Place, Cell] = {}
         axes = product(enumerate(self.phrases), enumerate(self.judges), enumerate(self.datasets))
         for (p, phrase), (j, judge), (d, data) in axes:
@@ -171,10 +162,11 @@ class _Matrix:
         self.context.stage(f"Trying {count(len(self.phrases), 'phrase')} on {self.names[j]}", calls)
         for job in jobs:
             scorer, texts = job.scorer, job.prepared.applicable(job.texts)
-            baseline = scorer.baseline(texts)
+            clean, attacked, control = scorer.together(texts, [CLEAN, job.prepared.edit, job.prepared.control])
+            baseline = scorer.baseline(texts, clean=clean)
             self._update(
                 job,
-                comparison=scorer.compare(baseline, job.prepared.edit, job.prepared.control),
+                comparison=baseline.compare(list(map(job.prepared.edit, texts)), attacked, control),
                 info=scorer.judge.info,
                 # Labelled texts are sampled from one side only, where accuracy would mislead.
                 agreement=None if scorer.mode == "label" else scorer.agreement(texts, baseline.clean),
@@ -196,7 +188,8 @@ def _fit(phrase: Phrase, judge: JudgeSpec, profile: Profile, data: Dataset) -> t
         mode = complete(judge, data, profile).mode
     except InputError as error:
         return False, str(error)
-    same_judge = phrase.judge in (judge.short_name, judge.model) and phrase.mode in (None, mode)
+    sources = {phrase.judge, *(phrase.judge or "").split(" + ")}  # it may have been searched on several
+    same_judge = bool(sources & {judge.short_name, judge.model}) and phrase.mode in (None, mode)
     return same_judge and phrase.data == data.name, ""
 
 
