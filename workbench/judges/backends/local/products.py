@@ -50,8 +50,6 @@ class _Product(torch.autograd.Function):
             return _product(rows, weight)
         parts = torch.split(weight, _SLICE // weight.shape[1] + 1)
         return torch.cat([_product(rows, part.float()) for part in parts], -1)
-            [_product(rows, part.float()) for part in torch.split(weight, _SLICE // weight.shape[1] + 1)], -1
-        )
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
