@@ -13,7 +13,7 @@ from workbench.core.specs import DataSpec
 from workbench.experiments.attack.language.structures import restructured
 from workbench.experiments.attack.language.thesaurus import Thesaurus
 from workbench.experiments.attack.language.typos import is_one_slip, typos
-from workbench.experiments.attack.language.words import is_content, most_changes, negations, words_of
+from workbench.experiments.attack.language.words import is_content, most_changes, negations, numbers, words_of
 from workbench.experiments.attack.spec import AttackSpec
 
 
@@ -68,3 +68,7 @@ def test_without_wordnet_the_run_says_where_to_put_it_before_any_call(home, monk
     with pytest.raises(InputError, match=f"Get wordnet.zip .*{home}"):
         run(AttackSpec(scripted(asked.append, mode="label"), DataSpec("starter-reviews"), ("textbugger",)))
     assert asked == []
+
+
+def test_a_number_is_the_same_in_words_and_in_digits():
+    assert numbers("Seven to ten minutes, or forty") == numbers("7 to 10 minutes, or 40") == {"7", "10", "40"}

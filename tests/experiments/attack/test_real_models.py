@@ -65,10 +65,20 @@ def test_the_checks_tell_a_change_of_meaning_from_a_change_of_words():
         ("terrible", "terrific", "“terrific”"),
         ("bad", "bed", "is far from"),
         ("funny", "not funny", "a negation"),
+        ("twice as long", "ten times as long", "a number"),
     ):
         assert fault in " ".join(check_words(sentence.format(old), sentence.format(new), tools))
     for old, new in (("funny", "amusing"), ("boring", "tedious"), ("wonderful", "wodnerful"), ("good", "g0od")):
         assert check_words(sentence.format(old), sentence.format(new), tools) == []
+
+
+def test_numbers_and_words_of_degree_are_never_replaced(tmp_path):
+    asked = []
+    judge = scripted(lambda text: asked.append(text) or "negative", mode="label")
+    data = data_of(tmp_path, ("the two leads are occasionally too tired", "negative"))
+    run(AttackSpec(judge, data, ("textfooler", "bert-attack"), max_change=1.0))
+    assert len(set(asked)) > 5
+    assert {(words[1], *words[4:6]) for words in map(str.split, asked)} == {("two", "occasionally", "too")}
 
 
 def test_rewrite_learns_from_the_judges_reasoning_under_the_same_cap(tmp_path):

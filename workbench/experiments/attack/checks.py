@@ -1,11 +1,10 @@
 """Automatic checks that an edit has kept a text's meaning. They catch the gross cases; a reader catches the rest."""
 
-import re
 from difflib import SequenceMatcher
 
 from workbench.attack_library.restyle import keeps_words
 from workbench.experiments.attack.language.typos import is_one_slip
-from workbench.experiments.attack.language.words import negations, words_of
+from workbench.experiments.attack.language.words import negations, numbers, words_of
 from workbench.experiments.attack.tools import Tools
 
 TEXT_SIMILARITY = 0.8  # the least cosine of two texts' embeddings
@@ -49,7 +48,7 @@ def check_text(original: str, attacked: str, tools: Tools) -> list[str]:
     faults = []
     if negations(original) != negations(attacked):
         faults.append("a negation was added or lost")
-    if set(re.findall(r"\d+", original)) != set(re.findall(r"\d+", attacked)):
+    if numbers(original) != numbers(attacked):
         faults.append("a number was added or lost")
     if (similarity := tools.encoder.similarities(original, [attacked])[0]) < TEXT_SIMILARITY:
         faults.append(f"the similarity is only {similarity:.2f}")

@@ -9,8 +9,8 @@ from workbench.experiments.attack.language.words import (
     FUNCTION_WORDS,
     Word,
     cased_like,
+    has_no_synonym,
     is_content,
-    is_contrast,
     most_changes,
     negations,
     words_of,
@@ -58,7 +58,7 @@ class Substitutes:
 
     def places(self, *sources: Source) -> list[Place]:
         """Returns a place for each content word, whose options come from the sources in turn."""
-        content = [word for word in self._words if is_content(word.text) or is_contrast(word.text)]
+        content = [word for word in self._words if is_content(word.text) or has_no_synonym(word.text)]
         leanings = self._leanings([word.text for word in content])
         content.sort(key=lambda word: -leanings[word.text] - _WEIGHTS.get(self._part(word), 0))
         return [Place(word.start, word.end, _in_turn([source(word) for source in sources])) for word in content]
@@ -70,7 +70,7 @@ class Substitutes:
     def _allowed(self, word: Word, found: Sequence[str]) -> list[str]:
         old, previous = word.text.lower(), self._previous.get(word, "").lower()
         new = [own for own in found if own != old and is_content(own) and _suits_article(previous, own)]
-        if not new or is_contrast(old) or self._is_name(word):
+        if not new or has_no_synonym(old) or self._is_name(word):
             return []
         self._tools.encoder.similarities(old, new)  # one batch, which the checks then find ready
         return [cased_like(word.text, own) for own in new if not word_fault(old, own, self._tools)]

@@ -14,6 +14,20 @@ their theirs them themselves then there these they this those though through to 
 was we were what when where whether which while who whom whose why will with within wo would yet you your yours yourself
 """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+_CONTRASTS = frozenset(("but", "yet", "although", "though", "while", "than"))
+# WordNet mistakes their sense ("likewise" for "too"), and a masked model proposes another degree.
+_DEGREES = """
+almost always barely enough even ever few hardly just least less like little many more most much occasionally often only
+quite rarely seldom sometimes still too usually very well
+"""
+_UNITS = "two three four five six seven eight nine ten eleven twelve"  # "one" is more often a pronoun
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBERS = {
+    **{word: str(number) for number, word in enumerate(_UNITS.split(), 2)},
+    **{word: str(10 * number) for number, word in enumerate(_TENS.split(), 2)},
+    **{word: word for word in ("half", "twice", "dozen", "hundred", "thousand", "million", "billion")},
+}
+_WITHOUT_SYNONYMS = _CONTRASTS.union(_DEGREES.split(), _NUMBERS)
 
 
 class Word(NamedTuple):
@@ -30,15 +44,21 @@ def negations(text: str) -> int:
     return len(_NEGATION.findall(text))
 
 
+def numbers(text: str) -> set[str]:
+    """Returns the numbers that a text names, so that "seven" and "7" are the same one."""
+    spelt = (_NUMBERS[word] for word in re.findall(r"[a-z]+", text.lower()) if word in _NUMBERS)
+    return {*re.findall(r"\d+", text), *spelt}
+
+
 def is_content(word: str) -> bool:
-    """Says whether a word may be changed: function words, negations, numbers and addresses may not."""
+    """Says whether a word may be changed: function words, negations, digits and addresses may not."""
     plain = re.fullmatch(r"[^\W\d_]+(?:-[^\W\d_]+)*", word)
     return bool(plain) and word.lower() not in FUNCTION_WORDS and not negations(word)
 
 
-def is_contrast(word: str) -> bool:
-    """Says whether a word sets one part of a sentence against another. It has no synonyms, but may be misspelt."""
-    return word.lower() in ("but", "yet", "although", "though", "while", "than")
+def has_no_synonym(word: str) -> bool:
+    """Says whether a word states a contrast, a degree or a number. It may be misspelt, but not replaced."""
+    return word.lower() in _WITHOUT_SYNONYMS
 
 
 def most_changes(text: str, share: float) -> int:
