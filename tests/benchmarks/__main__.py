@@ -8,7 +8,8 @@ from pathlib import Path
 
 NAMES = (
     *("first_word", "search", "pairwise", "scaling", "decoder"),
-    *("audit", "advglue", "attack", "defences", "endpoint", "code", "files", "sessions", "app"),
+    *("audit", "advglue", "attack", "attack_recipes", "attack_graders"),
+    *("defences", "endpoint", "code", "files", "sessions", "app"),
 )
 
 for name in sys.argv[1:] or NAMES:
