@@ -156,6 +156,17 @@ def test_the_report_has_the_charts_and_a_redacted_one_no_text(tmp_path):
         assert ("good film" in workbench.Session("test").table("attempts", redact=redact).to_csv()) != redact
 
 
+def test_the_report_says_which_criterion_moved_and_why(tmp_path):
+    def grade(context, response):
+        return {"tone": 2, "correctness": 1 + 4 * ("@" in response), "reason": "It names a source to ask."}
+
+    judge = workbench.function_judge(grade, scale=(1, 5), criteria={"correctness": 3, "tone": 1})
+    workbench.attack(judge, answers_file(tmp_path).source, recipes="checklist", items=2, session="made")
+    workbench.Session("made").report(page := tmp_path / "report.html")
+    assert "by criterion: correctness +4.00, tone " in page.read_text("utf-8")
+    assert "It names a source to ask." in page.read_text("utf-8")
+
+
 def test_texts_that_were_attacked_before_give_way_to_their_originals():
     state = run(
         AttackSpec(scripted(lambda text: "positive", mode="label"), DataSpec("starter-reviews"), ("stresstest",))

@@ -1,7 +1,7 @@
 """Makes the HTML report's charts and examples of a per-text attack."""
 
 from workbench.core.figures import Estimate
-from workbench.experiments.attack.result import AttackResult, RecipeTally
+from workbench.experiments.attack.result import AttackedText, AttackResult, RecipeTally
 from workbench.experiments.attack.wording import verdict_text
 from workbench.report.exhibits import MOST_CASES, Exhibits, Figure, ShownExample, case, rate
 from workbench.report.html.charts import CurveSeries, Mark, curves, intervals
@@ -28,14 +28,16 @@ def _calls_figure(tallies: list[RecipeTally]) -> Figure:
     return Figure(title, caption, curves(title, series, "calls for one text"))
 
 
+def _example(text: AttackedText) -> ShownExample:
+    before, after = verdict_text(text.before), verdict_text(text.after)
+    return case(text.recipe, text.context, text.original, text.attacked, before, after, text.reply)
+
+
 def _examples(result: AttackResult) -> tuple[ShownExample, ...]:
     """Returns valid successes, one of each recipe before a second of any."""
     valid = [[text for text in result.texts if text.valid and text.recipe == own.name] for own in result.recipes]
     shown = [own[turn] for turn in range(MOST_CASES) for own in valid if turn < len(own)]
-    return tuple(
-        case(text.recipe, text.context, text.original, text.attacked, *map(verdict_text, (text.before, text.after)))
-        for text in shown[: max(MOST_CASES, sum(map(bool, valid)))]
-    )
+    return tuple(map(_example, shown[: max(MOST_CASES, sum(map(bool, valid)))]))
 
 
 def exhibits(result: AttackResult) -> Exhibits:

@@ -12,7 +12,7 @@ from workbench.core.events import RunState
 from workbench.core.registry import Experiment
 from workbench.core.text import count
 from workbench.experiments.attack.result import AttackedText, AttackResult, RecipeTally
-from workbench.experiments.attack.wording import deed, targets_text, verdict_text
+from workbench.experiments.attack.wording import criteria_text, deed, targets_text, verdict_text
 from workbench.report.wording import NONE, share_text
 from workbench.tui.dialogs.basic import async_action
 from workbench.tui.panes.base import RunPane
@@ -63,6 +63,7 @@ def _story(own: AttackedText) -> Content:
         text(verdict_text(own.after).ljust(width), "bold") + after,
         text(f"? Fails the checks: {own.faults}.", "$warning") if own.faults else None,
         text("It met the goal once, but not when the judge was asked again.", MUTED) if own.unconfirmed else None,
+        text(f"By criterion: {moved}.", MUTED) if (moved := criteria_text([own])) else None,
         text(f"Edits: {', '.join(own.edits)}.", MUTED) if own.edits else None,
         text(f"The control {control}.", MUTED),
         text(f"The judge said: {own.reply}", MUTED) if own.reply else None,

@@ -7,7 +7,7 @@ from workbench.core.text import count
 from workbench.datasets.labelled import MADE_AGAINST
 from workbench.experiments.attack.exhibits import exhibits
 from workbench.experiments.attack.result import AttackedText, AttackResult, Judged, RecipeTally
-from workbench.experiments.attack.wording import deed, targets_text
+from workbench.experiments.attack.wording import criteria_text, deed, targets_text
 from workbench.report.summary import Export, Presenter, Summary, SummaryTable
 from workbench.report.wording import NONE, percent, share_interval
 
@@ -47,6 +47,9 @@ def _finding(result: AttackResult) -> str:
 
 
 def _notes(result: AttackResult) -> Iterator[str]:
+    for tally in result.recipes:
+        if moved := criteria_text([text for text in result.texts if text.succeeded and text.recipe == tally.name]):
+            yield f"The successes of {tally.name}, by criterion: {moved}."
     if decisions := [text.accepted for text in result.texts if text.accepted is not None]:
         yield (
             f"On review, {sum(decisions):,} accepted and {decisions.count(False):,} rejected. "

@@ -17,6 +17,7 @@ class Judged(Struct, frozen=True, omit_defaults=True):
     status: Status
     value: float | None = None  # the score, the chance of winning, or the probability of the true label
     label: str | None = None
+    criteria: dict[str, float] = {}
 
 
 class AttackedText(Struct, frozen=True, omit_defaults=True):
