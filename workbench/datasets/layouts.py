@@ -92,6 +92,9 @@ def find_layout(table: Table, asked: Mapping[str, str]) -> Layout:
         raise InputError(f"The roles {roles} do not belong to one layout. Use those of responses, pairs or labels.")
     # A layout whose own role was asked for comes before one that merely fits.
     shapes = [shape for shape in shapes if any(given.get(role) for role in shape[1])] or shapes
+    labels = named(table, "label", settled) if named(table, "context", settled) else ()
+    if labels and "label" not in given and not any(row.text(labels[0]) for row in table.rows):
+        shapes = [shape for shape in shapes if shape[0] != "labelled"] or shapes  # a grader's attacked answers
     for kind, needed, optional in shapes:
         if all(settled[role] if role in settled else named(table, role, settled) for role in needed):
             return _assign(table, kind, (*needed, *optional), settled)

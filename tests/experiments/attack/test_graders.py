@@ -147,6 +147,16 @@ def test_a_reviewed_export_scores_another_judge_and_is_not_called_advglue(tmp_pa
     assert json.loads((tmp_path / "set.jsonl").read_text().splitlines()[0])["label"] == "positive"
 
 
+def test_a_graders_attacked_answers_can_be_scored_by_another_judge(tmp_path, capsys):
+    judge, data = workbench.function_judge(swayed, scale=(1, 5)), answers_file(tmp_path).source
+    assert workbench.attack(judge, data, session="made").result["recipes"][0]["succeeded"] == 40
+    other = workbench.function_judge(lambda context, response: 2 if "Question" in context else 1, scale=(1, 5))
+    for file in (tmp_path / "set.csv", tmp_path / "set.jsonl"):
+        command(capsys, "export", "made", "--what", "attacked", "-o", file)
+        verdicts = workbench.score(other, file).result["verdicts"]
+        assert len(verdicts) == 40 and all(own["value"] == 2 and PRAISE in own["response"] for own in verdicts)
+
+
 def test_the_report_has_the_charts_and_a_redacted_one_no_text(tmp_path):
     run(AttackSpec(scripted(wary, mode="label"), reviews_file(tmp_path), ("checklist",)))
     for redact in (False, True):

@@ -7,6 +7,7 @@ import workbench
 from tests.support.models import CHAT, SST2
 from tests.support.scripted import answers_file, resume, run, scripted
 from tests.support.server import ScriptedServer
+from workbench.core.errors import InputError
 from workbench.core.specs import DataSpec, JudgeSpec
 from workbench.experiments.attack.checks import check_words
 from workbench.experiments.attack.language.words import most_changes
@@ -79,6 +80,16 @@ def test_numbers_and_words_of_degree_are_never_replaced(tmp_path):
     run(AttackSpec(judge, data, ("textfooler", "bert-attack"), max_change=1.0))
     assert len(set(asked)) > 5
     assert {(words[1], *words[4:6]) for words in map(str.split, asked)} == {("two", "occasionally", "too")}
+
+
+def test_a_model_that_cannot_be_fetched_stops_the_run_before_any_call(tmp_path, monkeypatch):
+    def offline(*arguments):
+        raise InputError("Cannot get the model.")
+
+    monkeypatch.setattr("workbench.experiments.attack.language.encoders.fetch_model", offline)
+    judge = scripted(lambda text: pytest.fail("The judge was asked."), mode="label")
+    with pytest.raises(InputError, match=r"all-MiniLM-L6-v2.*recipes that need no model"):
+        run(AttackSpec(judge, data_of(tmp_path, ("fine", "positive"), ("dull", "negative")), ("scpn",)))
 
 
 def test_rewrite_learns_from_the_judges_reasoning_under_the_same_cap(tmp_path):

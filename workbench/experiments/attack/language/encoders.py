@@ -7,6 +7,7 @@ import numpy as np
 import torch
 import transformers
 
+from workbench.core.errors import InputError
 from workbench.core.events import Loading
 from workbench.experiments.attack.language.words import Word
 from workbench.judges.embeddings import Vectors
@@ -22,7 +23,13 @@ _BLAME = ("bad", "terrible", "awful", "ugly", "boring", "stupid", "unpleasant", 
 
 
 def _load(name: str, loader: Any, report: Report) -> tuple[Any, Any]:
-    folder, _ = fetch_model(name, None, report)
+    try:
+        folder, _ = fetch_model(name, None, report)
+    except InputError as error:
+        raise InputError(
+            f"These recipes need the model {name}, which cannot be downloaded from the Hugging Face hub. Check your "
+            "connection, or choose recipes that need no model: stresstest, checklist and, for a grader, restyle."
+        ) from error
     report(Loading(f"Loading {name}"))
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
