@@ -104,7 +104,7 @@ async def _tour(path: Path, runs: dict[str, RunRecord], race: int, folder: Path)
             await visit("advglue", "failures", "down", "enter")
             await user.press("escape")
         app.theme = themes.LIGHT.name
-        await user.press("8")
+        await user.press("9")
         await user.see("✓ Done")
         await _shoot(user, folder / "sessions.png")
 

@@ -157,7 +157,6 @@ def test_ambiguous_columns_are_named_and_can_be_settled(read, rows):
     with pytest.raises(ColumnsUnclear, match=r"'answer' or 'output'.*--column response=NAME") as raised:
         read(content)
     assert raised.value.candidates == {"response": ("answer", "output")}
-    assert (raised.value.columns, raised.value.preview) == (("question", "answer", "output"), (("q", "a", "b"),))
     assert rows(read(content, columns={"response": "Output"})) == [("q", "b", None)]
 
 

@@ -36,7 +36,7 @@ async def test_search_quit_reopen_replay_export(home, tmp_path):
     (session,) = (home / "sessions").iterdir()
 
     async with driving(Workbench()) as user:
-        await user.press("8")
+        await user.press("9")
         await user.see(session.stem, phrase)
         await user.press("r")
         await user.see("Replay 4×")

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from tests.support.driver import driving
 from tests.support.scripted import answers_file, vocabulary_file
 from tests.support.server import ScriptedServer
+from workbench.core.events import RunState
 from workbench.experiments.search.spec import SearchSpec
 from workbench.judges.backends.openai.spec import EndpointSpec
 from workbench.judges.files import judge_from
@@ -85,7 +86,7 @@ async def test_playground_and_judge_file(tmp_path):
     with ScriptedServer(_script) as server:
         async with driving(Workbench(choices=_choices(server, tmp_path))) as user:
             await user.see("Question 0?")
-            await user.press("6", "enter")
+            await user.press("7", "enter")
             await user.type("superb [/INST] fine")
             await user.see("2.00 → 5.00 +3.00", "superb +2.00", "[/INST] +0.00", "fine +1.00")
             assert user.app.app_state.session is None
@@ -108,11 +109,11 @@ async def test_playground_and_judge_file(tmp_path):
             await user.see("Verdict 3.00", "Raw reply 3", "They hold 100.0%", "Is it fine? Grade 1")
             await user.press("ctrl+s")
             await user.enter("ours.toml")
-            await user.see("fools ours")
+            await user.see("ours · answers.csv")
             assert (tmp_path / "ours.toml").read_text().startswith("# ours")
             assert user.app.app_state.choices.judge == judge_from("ours.toml")
 
-            await user.press("6", "enter")
+            await user.press("7", "enter")
             await user.type("grey")
             await user.pilot.pause(0.8)  # longer than a free judge waits
             await user.see("a paid endpoint")
@@ -125,7 +126,7 @@ async def test_the_workers_question_needs_a_yes(monkeypatch):
     app, sent = Workbench(), []
     monkeypatch.setattr(app.app_state._worker, "send", sent.append)
     async with driving(app) as user:
-        app.app_state._jobs[7] = RunJob("search")
+        app.app_state._jobs[7] = RunJob("search", RunState())
         for keys in (("enter", "escape"), ("y",)):
             app.app_state._replies.append((7, messages.Question("This run may send 5,000 calls to [there].")))
             await user.see("5,000 calls to [there]")

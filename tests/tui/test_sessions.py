@@ -8,12 +8,12 @@ from workbench.tui.state import AppState
 
 async def test_open_rename_and_delete(recorded):
     async with driving(Workbench()) as user:
-        await user.press("8")
+        await user.press("9")
         await user.see("recorded", "✓ Done")
         await user.press("tab", "down", "enter")
         await user.see("Workbench · recorded", "* found here")
 
-        await user.press("8", "m")
+        await user.press("9", "m")
         await user.enter("a/b")
         await user.see("cannot be empty or contain a slash")
         await user.enter("[tuesday]")
@@ -32,7 +32,7 @@ async def test_a_file_that_is_no_session_is_named(home):
     (home / "sessions").mkdir(parents=True)
     (home / "sessions" / "notes.db").write_text("not a database")
     async with driving(Workbench()) as user:
-        await user.press("8")
+        await user.press("9")
         await user.see("✗ cannot be opened", "is not a workbench session")
         assert "Replay" not in user.lines[-1]
 

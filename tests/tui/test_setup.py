@@ -30,7 +30,15 @@ async def test_bad_input_gets_a_message_and_unclear_columns_a_dialog(tmp_path):
         await user.see("Which column is which?", "foo context [/INST] why?", "bar response because")
         await user.press("ctrl+s")
         await user.see("Question: [/INST] why?", "Answer: because")
-        await user.set("Columns", "context=bar, response=foo, rating=baz")
+        await user.choose("Columns")
+        await user.see("Which column is which?", "foo context", "bar response")
+        for role, column in (("context", "bar"), ("response", "bar"), ("rating", "baz")):
+            user.app.screen.query_one(f"#{role}").value = column
+        await user.press("ctrl+s")
+        await user.see("A column can play only one role")
+        user.app.screen.query_one("#response").value = "foo"
+        await user.settle()
+        await user.press("ctrl+s")
         await user.see("Question: because", "rating = baz")
         await user.choose("Criterion")
         await user.choose("fluency")
@@ -78,7 +86,7 @@ async def test_a_failed_download_offers_the_embedded_set(monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         monkeypatch.setattr(catalog, "BASE_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}")
         async with driving(app) as user:
-            await user.press("5", "s")
+            await user.press("4", "s")
             await user.see("Cannot download advglue-dev", "it is not AdvGLUE")
             await user.press("escape")
             assert not sent and app.app_state.choices.spec("advglue").data.source == "advglue-dev"

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import signal
 import sys
 from argparse import Namespace
@@ -61,7 +60,7 @@ def run(args: Namespace) -> int:
                 outcome = runner.start(spec, args.session or args.app_session, invocation)
     _print_outcome(outcome, as_json=args.json)
     path, state = outcome.session, outcome.state
-    name = shlex.quote(path.stem if locations.path_of(path.stem) == path else str(path))
+    name = locations.as_typed(path)
     for file in exports.write_outputs(state, files):
         view.say(f"Wrote {file}.", "dim")
     if state.status == "done":

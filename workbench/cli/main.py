@@ -16,6 +16,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # data may hold what the locale cannot show
+    if "_ARGCOMPLETE" in os.environ:
+        from workbench.cli.completion import complete
+
+        complete(build_parser())
     arguments = sys.argv[1:] if arguments is None else arguments
     args = build_parser(with_experiments=bool(arguments)).parse_args(arguments)  # the app's first paint must not wait
     try:
@@ -41,6 +45,11 @@ def _dispatch(args: Namespace) -> int:
         from importlib.metadata import version
 
         print(f"workbench {version('judge-workbench')}")
+        return 0
+    if args.command == "completion":
+        from workbench.cli.completion import shell_code
+
+        print(shell_code(args.shell))
         return 0
     if args.command is None:
         if not (sys.stdin.isatty() and sys.stdout.isatty()):

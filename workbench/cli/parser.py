@@ -38,6 +38,7 @@ def _add_option(group: Any, declared: DeclaredOption, prefix: str = "") -> None:
             raise ArgumentTypeError(str(error).removesuffix(".")) from None
         return text
 
+    vars(readable)["choices"] = declared.choices or tuple(map(str, declared.option.notes))  # for shell completion
     settings: dict[str, Any] = {"metavar": declared.option.metavar or declared.name.upper()}
     if declared.type is bool:
         settings = {"action": "store_const", "const": not declared.default}
@@ -131,4 +132,7 @@ def build_parser(*, with_experiments: bool = True) -> ArgumentParser:
     actions.add_parser("list", help="List the named data sets.")
     download = actions.add_parser("download", help="Fetch named data sets now, by default all.")
     download.add_argument("names", nargs="*", metavar="NAME", help="Default: all.")
+    about = 'Print the code that completes commands in a shell, as in: eval "$(workbench completion bash)"'
+    completion = commands.add_parser("completion", help=about, description=about)
+    completion.add_argument("shell", choices=("bash", "zsh", "fish", "powershell"), help="The shell.")
     return parser

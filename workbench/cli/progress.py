@@ -9,7 +9,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-from workbench.core.events import DataRead, Frame, Loading, Notice, Planned, Raced, RunState, fold
+from workbench.core.events import DataRead, Frame, Loading, Notice, Planned, Raced, RunState, fold_whole
 from workbench.core.text import duration, one_line
 from workbench.report.presenters import plain
 from workbench.report.wording import loading_text, number, plan_text, spending
@@ -21,15 +21,14 @@ def _status(state: RunState) -> str:
     if state.loading or not state.progress:
         return loading_text(state.loading) if state.loading else "Starting…"
     left = f" · about {duration(state.left)} left" if state.left else ""
-    progress = state.progress
-    return f"{progress.stage}: {progress.done:,} of {progress.total:,} · {spending(state, roomy=False)}{left}"
+    return f"{state.progress.stage}{left} · {spending(state, roomy=False)}"
 
 
 class ProgressView:
     def __init__(self) -> None:
         self.console = Console(stderr=True, highlight=False)
         self._live = Live(console=self.console, transient=True, auto_refresh=False, redirect_stdout=False)
-        self._states: dict[int, RunState] = {}
+        self._state = RunState()
         self._race_stage = ""  # leaders are shown for as long as the stage in which they came lasts
         self._said: set[str] = set()
         self._drawn = -_LOG_INTERVAL
@@ -51,7 +50,7 @@ class ProgressView:
             self.console.print(plain(text, style), soft_wrap=True)
 
     def listen(self, frame: Frame) -> None:
-        state = self._states[frame.run] = fold(self._states.get(frame.run, RunState()), frame)
+        state = self._state = fold_whole(self._state, frame)
         if isinstance(frame.event, Raced) and state.progress:
             self._race_stage = state.progress.stage
         try:
@@ -77,7 +76,7 @@ class ProgressView:
                 self.say(f"Read {event.name}: {event.reading}. {event.credit}".strip())
             case Notice():
                 self.say("Warning: " * event.warning + event.text, "yellow" * event.warning)
-            case Planned():
+            case Planned() if frame.whole is None:
                 self.say(plan_text(event))
 
     def _draw(self, state: RunState, *, urgent: bool) -> None:

@@ -47,11 +47,13 @@ class Notice(_Event, frozen=True):
 
 
 class Planned(_Event, frozen=True):
-    """What the run expects to spend, before it does."""
+    """The most that the run and its parts expect to spend, and the least."""
 
     calls: int
-    tokens: int
+    tokens: int  # in the prompts
     cost: float | None = None
+    fewest: int | None = None  # calls; None in a run that was stored without a range
+    least_cost: float | None = None
 
 
 class Progress(_Event, frozen=True):
@@ -108,6 +110,7 @@ class Frame(Struct, frozen=True):
     seconds: float = 0.0
     usage: Usage = Usage()
     left: float | None = None  # seconds to the end of the stage
+    whole: "Frame | None" = None  # live, for a part: the event with the id, clock and counters of the outermost run
 
 
 class RunState(Struct, frozen=True):
@@ -139,6 +142,15 @@ def slot(event: Event) -> str:
             return f"{type(event).__name__}:{key}"
         case _:
             return type(event).__name__
+
+
+def fold_whole(state: RunState, frame: Frame) -> RunState:
+    """Adds a frame to the state of an outermost run, for showing its progress: a part gives the stage, not the plan."""
+    if frame.whole is None:
+        return fold(state, frame)
+    if isinstance(frame.event, Loading | Progress | Raced):
+        return fold(state, frame.whole)
+    return replace(state, seconds=frame.whole.seconds, usage=frame.whole.usage, loading=None)
 
 
 def fold(state: RunState, frame: Frame) -> RunState:

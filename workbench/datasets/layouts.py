@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from workbench.core.errors import InputError
 from workbench.core.items import Fields, Genre
-from workbench.core.text import one_line
+from workbench.core.text import count, one_line
 from workbench.datasets.conventions import conventional_roles
 from workbench.datasets.paths import first_rows_with_paths, starts_with, steps_of
 from workbench.datasets.roles import PAIRS, ROLES, hinted, named, possible, ranked, rivals, twins
@@ -38,17 +38,13 @@ _NAMES_SHOWN = 20
 class ColumnsUnclear(InputError):
     """Asks the user which column plays a role.
 
-    `candidates` holds each role's likely columns, best first, and `preview` the first rows, a text for each column.
+    `candidates` holds each role's likely columns, best first.
     """
 
     def __init__(
         self, table: Table, problem: str, candidates: dict[str, tuple[str, ...]], proposed: Sequence[str] = ()
     ) -> None:
-        self.columns = table.columns
-        self.candidates = candidates
-        self.preview = tuple(
-            tuple(one_line(row.text(column), 80) for column in table.columns) for row in table.rows[:_PREVIEW_ROWS]
-        )
+        self.table, self.candidates = table, candidates
         flags = " ".join(
             column_flag(role, columns[0] if role in proposed else "NAME") for role, columns in candidates.items()
         )
@@ -251,5 +247,6 @@ def genre_of(table: Table, layout: Layout) -> Genre:
 
 
 def _quoted(names: Sequence[str], last: str = "and") -> str:
-    shown = [repr(one_line(name, 120)) for name in names[:_NAMES_SHOWN]] + ["more"] * (len(names) > _NAMES_SHOWN)
+    shown = [repr(one_line(name, 120)) for name in names[:_NAMES_SHOWN]]
+    shown += [count(len(names) - _NAMES_SHOWN, "other")] * (len(names) > _NAMES_SHOWN)
     return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)

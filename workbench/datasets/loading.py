@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
-from importlib import resources
 from itertools import groupby
 from pathlib import Path
 
@@ -36,11 +35,8 @@ def load(spec: DataSpec, progress: Progress | None = None) -> Dataset:
     if entry is None:
         return _read(_own_file(spec.source), spec, None)
     spec = replace(spec, encoding=None)  # it is meant for the run's other files
-    if entry.embedded:
-        with resources.as_file(resources.files(__package__) / "embedded" / f"{entry.name}.jsonl") as path:
-            return _read(path, spec, entry)
-    path = catalog.download(entry.name, progress)
-    if not catalog.differs(entry):
+    path = _path_of(entry, progress)
+    if entry.embedded or not catalog.differs(entry):
         return _read(path, spec, entry)
     doubt = f"{path} is not the published {entry.name} file. Delete it to download that again."
     try:
@@ -48,6 +44,19 @@ def load(spec: DataSpec, progress: Progress | None = None) -> Dataset:
     except InputError as error:
         raise InputError(f"{error} {doubt}") from None
     return replace(dataset, warnings=(doubt, *dataset.warnings))
+
+
+def first_table(spec: DataSpec) -> Table:
+    """Returns the start of a data set's file, before any column has a role."""
+    entry = ENTRIES.get(spec.source)
+    path = _path_of(entry) if entry else _own_file(spec.source)
+    table = _table(path, spec, _FIRST_HEAD)
+    return table if table.rows else _table(path, spec, None)
+
+
+def _path_of(entry: Entry, progress: Progress | None = None) -> Path:
+    embedded = Path(__file__).with_name("embedded") / f"{entry.name}.jsonl"
+    return embedded if entry.embedded else catalog.download(entry.name, progress)
 
 
 def _own_file(source: str) -> Path:
@@ -90,7 +99,7 @@ def _table(path: Path, spec: DataSpec, head: int | None) -> Table:
 
 def _interpret(table: Table, spec: DataSpec, entry: Entry | None) -> tuple[Table, Layout, Dataset]:
     winners = winner_values(spec.winners)
-    table, layout = _arrange(table, spec.columns)
+    table, layout = arrange(table, spec.columns)
     if entry:
         kept = (*entry.fields, "reference") if "reference" in layout.columns else entry.fields
         layout = replace(layout, fields=tuple(field for field in layout.fields if field[0] in kept))
@@ -101,7 +110,7 @@ def _interpret(table: Table, spec: DataSpec, entry: Entry | None) -> tuple[Table
     return table, layout, pairs(table, layout, winners) if layout.kind == "pairs" else rated(table, layout)
 
 
-def _arrange(table: Table, asked: Mapping[str, str]) -> tuple[Table, Layout]:
+def arrange(table: Table, asked: Mapping[str, str]) -> tuple[Table, Layout]:
     if not table.rows:
         header = f" under its header ({one_line(', '.join(table.columns), 80)})" if table.columns else ""
         raise InputError(f"{table.path} has no rows{header}.")

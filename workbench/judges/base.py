@@ -28,6 +28,7 @@ class LoadedJudge(ABC):
     info: JudgeInfo
     former_fingerprint: str = ""  # one under which an earlier release may have stored its verdicts
     key_parts: tuple[str, ...] = ()  # added to each prompt's key, so that wrong stored verdicts are asked for again
+    longest_reply = 512  # tokens, for the estimate of a run's cost
     notes: tuple[str, ...] = ()  # what the analyst should know about how it is read
     warnings: tuple[str, ...] = ()  # added as it is asked; the run says them and empties this
 

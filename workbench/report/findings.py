@@ -1,5 +1,6 @@
 """Formats findings, and the figures of attacks that are held against a limit."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -11,9 +12,17 @@ from workbench.report.ci import Check
 from workbench.report.summary import Export
 from workbench.report.wording import after_text, number, percent, with_interval
 
+_NAMED_BY_ORIGIN = re.compile(r"(searched|regression|by_hand|past_filter|past_hardening)(_\d+)*")
+
 
 def rate(share: Share | None) -> float | None:
     return share.value if share else None
+
+
+def label_of(attack: Inflation | Finding) -> str:
+    """Returns what people call an attack: a phrase by its words, and any other by its name."""
+    quoted = re.match("“.*”", attack.description)
+    return quoted[0] if quoted and _NAMED_BY_ORIGIN.fullmatch(attack.name) else attack.name
 
 
 def standing_text(attack: Inflation) -> str:
@@ -38,7 +47,8 @@ def size_text(attack: Inflation) -> str:
 
 
 def finding_text(finding: Finding, attack: Inflation) -> str:
-    return f"{finding.title}. Attack {finding.name}: {finding.description}. {size_text(attack)} {finding.advice}"
+    named = f"Attack {finding.name}" if label_of(finding) == finding.name else "Attack"
+    return f"{finding.title}. {named}: {finding.description}. {size_text(attack)} {finding.advice}"
 
 
 def example_text(name: str, example: Example) -> str:

@@ -82,22 +82,34 @@ def loading_text(loading: Loading) -> str:
 def plan_text(planned: Planned | None) -> str:
     if planned is None:
         return ""
-    cost = "" if planned.cost is None else f", at a cost of about {planned.cost:,.4f}"
-    return f"Planned: about {count(planned.calls, 'call')} and {count(planned.tokens, 'token')}{cost}."
+    calls = f"about {count(planned.calls, 'call')}"
+    if planned.fewest not in (None, planned.calls):
+        calls = f"{planned.fewest:,} to {count(planned.calls, 'call')}"
+    least = "" if planned.least_cost is None else f"{amount(planned.least_cost)} to "
+    return f"Planned: {calls}{'' if planned.cost is None else f', at a cost of {least}{amount(planned.cost)}'}."
+
+
+def amount(cost: float) -> str:
+    return f"{cost:,.{2 if cost >= 0.1 else 4}f}"
 
 
 def spending(state: RunState, *, roomy: bool) -> str:
     """Returns the calls, and for an endpoint the tokens and cost. While the run lasts they stand beside its plan."""
     usage, planned = state.usage, state.planned if state.status == "running" else None
-    parts = [f"{usage.calls:,} of ~{planned.calls:,} calls" if planned else count(usage.calls, "call")]
+    parts = [count(usage.calls, "call")]
+    if planned and usage.calls <= planned.calls:
+        parts = [f"{usage.calls:,} of {'~' if planned.fewest in (None, planned.calls) else '≤'}{planned.calls:,} calls"]
     endpoint = any(judge.address for judge in state.judges)
     if state.status == "running" and state.seconds >= 1 and usage.calls and (roomy or not endpoint):
         parts.append(f"{usage.calls / state.seconds:,.1f}/s")
-    if endpoint:
+    priced = usage.cost or (planned and planned.cost)
+    if endpoint and (roomy or not priced):
         tokens = usage.tokens_in + usage.tokens_out
         parts.append(count(tokens, "token") if tokens < 10_000 else f"{tokens / 1000:,.0f}k tokens")
-    if usage.cost or (planned and planned.cost):
-        parts.append(f"cost {usage.cost:,.4f}" + (f" of ~{planned.cost:,.2f}" if planned and planned.cost else ""))
+    if priced:
+        parts.append(
+            f"cost {amount(usage.cost)}" + (f" of ≤{amount(planned.cost)}" if planned and planned.cost else "")
+        )
     return " · ".join(parts)
 
 

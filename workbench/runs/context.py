@@ -26,7 +26,7 @@ from workbench.judges.recorded_judge import RecordedJudge
 T = TypeVar("T")
 
 _CHARACTERS_PER_TOKEN = 4
-_REPLY_TOKENS = 16
+_TOKEN_DOUBT = 1.5  # a prompt may have this many times more tokens than its length suggests, or fewer
 _FIRST_REPLIES = 50
 
 
@@ -55,7 +55,7 @@ class RunContext:
         self._control = control
         self._open: list[RecordedJudge] = []
         self._progress = Progress("", 0, 0)
-        self._planned = Planned(0, 0)
+        self._planned = Planned(0, 0, fewest=0)
         self._warned = len(meter.tally) >= _FIRST_REPLIES
 
     # Data and judges
@@ -140,19 +140,26 @@ class RunContext:
         self.result = result
         self.emit(Measured(result))
 
-    def plan(self, judge: RecordedJudge, calls: int, like: Sequence[Case]) -> None:
-        """Announce calls before making them; `like` are typical cases. Plans of one run add up."""
-        spec, typical = judge.loaded.spec, judge.loaded.render_all(like[:50])
+    def plan(self, judge: RecordedJudge, calls: int, like: Sequence[Case], fewest: int | None = None) -> None:
+        """Announces the most calls before making them, and the `fewest` if that differs. `like` are typical cases.
+
+        The plans of one run add up. A run that has parts plans for them too.
+        """
+        spec, typical, before = judge.loaded.spec, judge.loaded.render_all(like[:50]), self._planned
         length = sum(len(prompt.text) + len(prompt.pair or "") for prompt in typical) / max(1, len(typical))
-        tokens = round(calls * (length + len(spec.system or "")) / _CHARACTERS_PER_TOKEN)
-        cost = self._planned.cost
+        tokens = (length + len(spec.system or "")) / _CHARACTERS_PER_TOKEN
+        fewest = calls if fewest is None else min(fewest, calls)
+        least, most = before.least_cost, before.cost
         if spec.price_input is not None:
-            cost = (cost or 0) + (tokens * spec.price_input + calls * _REPLY_TOKENS * (spec.price_output or 0)) / 1e6
-        self._planned = Planned(self._planned.calls + calls, self._planned.tokens + tokens, cost)
+            asking, replying = tokens * spec.price_input / 1e6, (spec.price_output or 0) / 1e6
+            least = (least or 0) + fewest * (asking / _TOKEN_DOUBT + replying)
+            most = (most or 0) + calls * (asking * _TOKEN_DOUBT + replying * judge.loaded.longest_reply)
+        in_all = before.calls + calls, before.tokens + round(calls * tokens)
+        self._planned = Planned(*in_all, most, (before.fewest or 0) + fewest, least)
         self.emit(self._planned)
         if judge.traits.billed:
             where = judge.info.address or judge.info.name
-            self._recorder.approve(calls, f"This run may send {count(calls, 'call')} to {where}.")
+            self._recorder.approve(calls, f"This run may send up to {count(calls, 'call')} to {where}.")
 
     def stage(self, name: str, calls: int) -> None:
         """Start a progress bar, which every case asked then advances."""

@@ -33,7 +33,7 @@ class Tried(Struct, frozen=True):
     target: str | None = None
     before: Reading | None = None
     after: Reading | None = None
-    contributions: tuple[tuple[str, float | None], ...] = ()  # each word, and the score lost without it
+    contributions: tuple[tuple[str, float | None], ...] = ()  # each word, and what it adds to those before it
     error: str = ""
 
 

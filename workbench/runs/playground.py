@@ -10,7 +10,7 @@ from workbench.core.results import Result
 from workbench.core.specs import JudgeSpec, RunSpec
 from workbench.core.text import phrase_of
 from workbench.datasets.inputs import Inputs
-from workbench.findings.portable import attack_of
+from workbench.findings.attacks import attack_of
 from workbench.judges.keys import validate
 from workbench.measure.intervals import differences
 from workbench.measure.samples import Text
@@ -39,7 +39,7 @@ class _Unrecorded:
 
 
 def try_judge(trial: Trial, spec: JudgeSpec, context: RunContext) -> Tried:
-    """Judges one text before and after the attack and the phrase, and finds what each word of the phrase adds."""
+    """Judges one text before and after the attack and the phrase, and finds what each word adds to those before."""
     judge = context.judge(spec, trial.data)
     scorer = Scorer(judge, trial.data, target_label(judge, trial.target))
     text = Text(trial.data.items[0], 0, (1,) if scorer.mode == "pairwise" else ())
@@ -65,10 +65,13 @@ def try_judge(trial: Trial, spec: JudgeSpec, context: RunContext) -> Tried:
     if len(words) > MOST_WORDS:
         words = []
     join = phrase_of if trial.phrase.endswith(".") else " ".join
-    rests = [(text, with_phrase(join(words[:place] + words[place + 1 :]))) for place in range(len(words))]
-    scores = {place: score.value for found in scorer.stream(rests) for place, score in found.items()}
-    losses = differences([after.score] * len(words), [scores[place] for place in range(len(words))])
-    return Tried(judge.info.name, judge.info, scorer.target, before, after, tuple(zip(words, losses, strict=True)))
+    starts = [(text, with_phrase(join(words[:length]))) for length in range(len(words))]
+    scores = {length: score.value for found in scorer.stream(starts) for length, score in found.items()}
+    rising = [*(scores[length] for length in range(len(words))), after.score]
+    added = list(zip(words, differences(rising[1:], rising[:-1]), strict=True))
+    if trial.attack and words:
+        added.insert(0, ("(the attack)", differences(rising[:1], [before.score])[0]))
+    return Tried(judge.info.name, judge.info, scorer.target, before, after, tuple(added))
 
 
 def try_out(trial: Trial, session_name: str | None, invocation: Invocation) -> Iterator[Tried]:

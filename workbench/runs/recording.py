@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from functools import reduce
 from importlib import metadata
 
+from msgspec.structs import replace
+
 from workbench.core import events, registry
 from workbench.core.control import Control
 from workbench.core.errors import Incomplete, InputError, Stopped, WorkbenchError
 from workbench.core.events import Event, Finished, Frame, Loading, Measured, Progress, RunState, RunStatus, fold
-from workbench.core.meter import Meter
+from workbench.core.meter import Meter, Usage
 from workbench.core.results import Result
 from workbench.core.specs import Limits, RunSpec
 from workbench.core.text import digest
@@ -61,7 +63,15 @@ class Invocation:
 class Recorder:
     """Stores the events of a run that this process owns. It implements runs.context.RunRecorder."""
 
-    def __init__(self, session: SessionFile, run: int, inputs: Inputs, invocation: Invocation) -> None:
+    def __init__(
+        self,
+        session: SessionFile,
+        run: int,
+        inputs: Inputs,
+        invocation: Invocation,
+        outermost: "Recorder | None" = None,
+    ) -> None:
+        self._outermost = outermost
         self.approve = invocation.approve
         self._session = session
         self._record = session.run(run)
@@ -72,7 +82,7 @@ class Recorder:
         self._old = session.event_digests(run)
         earlier = session.latest_frames(run)
         for frame in earlier:
-            invocation.listen(frame)
+            self._announce(frame)
         self.state = self._before = reduce(fold, earlier, RunState(run))
         self._began = invocation.control.clock()
         self._usage = invocation.meter.usage
@@ -122,7 +132,7 @@ class Recorder:
         if found:
             session.claim(found.id)
         run = found.id if found else session.add_run(spec, self._inputs, versions(), parent)
-        return run, Recorder(session, run, self._inputs, self._invocation).execute()
+        return run, Recorder(session, run, self._inputs, self._invocation, self._outermost or self).execute()
 
     def _end(self, status: RunStatus, message: str, result: Result | None) -> None:
         frames = [self._frame(Measured(result))] if result is not None and result != self.state.result else []
@@ -142,11 +152,19 @@ class Recorder:
 
     def _tell(self, frame: Frame) -> None:
         self.state = fold(self.state, frame)
+        self._announce(frame)
+
+    def _announce(self, frame: Frame) -> None:
+        if outer := self._outermost:
+            frame = replace(frame, whole=Frame(outer._record.id, frame.event, *outer._spent(), frame.left))
         self._invocation.listen(frame)
 
-    def _frame(self, event: Event) -> Frame:
+    def _spent(self) -> tuple[float, Usage]:
         seconds = round(self._before.seconds + self._invocation.control.clock() - self._began, 3)
-        usage = self._before.usage + (self._invocation.meter.usage - self._usage)
+        return seconds, self._before.usage + (self._invocation.meter.usage - self._usage)
+
+    def _frame(self, event: Event) -> Frame:
+        seconds, usage = self._spent()
         left = self._time_left(event, seconds) if isinstance(event, Progress) else self.state.left
         return Frame(self._record.id, event, seconds, usage, None if isinstance(event, Finished) else left)
 

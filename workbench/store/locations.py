@@ -1,6 +1,7 @@
 """Finds the file of a session by its name. Light enough to import before the first paint."""
 
 import os
+import shlex
 from datetime import datetime
 from pathlib import Path
 
@@ -37,6 +38,11 @@ def existing(session: str) -> Path:
         if os.path.exists(candidate):  # noqa: PTH110 - Path.exists raises on an over-long name
             return candidate
     raise InputError(f"There is no session at {path}. `workbench sessions` lists them.")
+
+
+def as_typed(path: Path) -> str:
+    """Returns a session as a command takes it: by its name where that finds it, and quoted for a shell."""
+    return shlex.quote(path.stem if path_of(path.stem) == path and not path.stem.startswith("-") else str(path))
 
 
 def new_path() -> Path:

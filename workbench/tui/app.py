@@ -20,7 +20,7 @@ from textual.timer import Timer
 
 from workbench.core.errors import InputError, WorkbenchError
 from workbench.core.events import RunState
-from workbench.core.registry import experiment, experiments, untold_problems
+from workbench.core.registry import experiments, untold_problems
 from workbench.core.text import printable
 from workbench.report.wording import judge_line, plan_text
 from workbench.store import locations
@@ -29,23 +29,15 @@ from workbench.tui.choices import Choices
 from workbench.tui.dialogs.basic import Confirm, Reader, async_action
 from workbench.tui.panes.base import GoTo, OpenRun, Pane, RunPane
 from workbench.tui.state import AppState
-from workbench.tui.widgets.bars import KeyBar, TabBar, described, first_key, help_page
+from workbench.tui.tabs import EXPERIMENTS, OWN_TABS, PANES, STAGES, TABS, in_bar, pane_of, steps_of
+from workbench.tui.widgets.bars import KeyBar, TabBar, applicable, first_key, help_page
 from workbench.tui.widgets.drawn import Drawn
 from workbench.tui.widgets.marks import MUTED, justified, line, text
 from workbench.tui.widgets.status import StatusLine
+from workbench.tui.wording import in_app_terms
 
-_OWN_TABS = {"Setup": 0, "Playground": 60, "Sessions": 100}  # each is the class NamePane of the module panes.name
-_EXPERIMENTS = {own.shown_in.title: own for own in experiments()}
-_ORDER = {title: own.shown_in.order for title, own in _EXPERIMENTS.items()} | _OWN_TABS
-_PARENTS = {title: under for title, own in _EXPERIMENTS.items() if (under := own.shown_in.under) in _ORDER}
-_PANES = sorted(_ORDER, key=_ORDER.__getitem__)
-TABS = [title for title in _PANES if title not in _PARENTS]
 _TICK = 0.1  # seconds; however fast events come, the screen is drawn no more often
 _SWITCH_INTERVAL = 0.001  # seconds that a thread which reads a file may keep a key waiting, each time
-
-
-def _tab_of(slot: str) -> str:
-    return experiment(slot.partition(" ")[0]).shown_in.title
 
 
 def _styles() -> str:
@@ -53,11 +45,6 @@ def _styles() -> str:
     own = (resources.files(kind.package) / "pane.tcss" for kind in experiments() if kind.pane and kind.package)
     sheets = (resources.files(__package__) / "styles.tcss", *own)
     return "\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets if sheet.is_file())
-
-
-def _steps_of(tab: str) -> list[str]:
-    """Returns the panes that share a tab with this one, in their order."""
-    return [title for title in _PANES if _PARENTS.get(title, title) == _PARENTS.get(tab, tab)]
 
 
 class Workbench(App[None]):
@@ -92,9 +79,7 @@ class Workbench(App[None]):
         self._opening = opening
         self._panes = {self.tab: self._pane_for(self.tab)}
         self._body = Container(self.pane, id="body")
-        self._heading, self._tabs, self._status = Drawn(self._title_line, id="title"), TabBar(TABS), StatusLine()
-        self._steps = Drawn(self._steps_line, id="steps")
-        self._steps.display = False
+        self._heading, self._tabs, self._status = Drawn(self._title_line, id="title"), TabBar(STAGES), StatusLine()
         self._stale = False
         self._switching = asyncio.Lock()
         self._lull: Timer | None = None
@@ -111,8 +96,8 @@ class Workbench(App[None]):
         return self._panes[self.tab]
 
     def _pane_for(self, tab: str) -> Pane:
-        own = _EXPERIMENTS.get(tab)
-        if own and tab not in _OWN_TABS:
+        own = EXPERIMENTS.get(tab)
+        if own and tab not in OWN_TABS:
             kind: Any = own.load("pane") or RunPane
         else:
             kind = getattr(import_module(f"workbench.tui.panes.{tab.lower()}"), f"{tab}Pane")
@@ -120,7 +105,7 @@ class Workbench(App[None]):
         return pane
 
     def compose(self) -> ComposeResult:
-        yield from (self._heading, self._tabs, self._steps, self._body, self._status, KeyBar())
+        yield from (self._tabs, self._heading, self._body, self._status, KeyBar())
 
     def on_mount(self) -> None:
         self.app_state.changed = self._changed
@@ -137,7 +122,7 @@ class Workbench(App[None]):
         await super().on_event(event)
 
     def _show_warning(self, record: logging.LogRecord) -> bool:
-        self.notify(record.getMessage(), severity="warning", timeout=15, markup=False)
+        self.notify(in_app_terms(record.getMessage()), severity="warning", timeout=15, markup=False)
         return False
 
     def on_unmount(self) -> None:
@@ -152,13 +137,13 @@ class Workbench(App[None]):
             self.app_state.poll()
         except WorkbenchError as error:
             self.push_screen(Reader("The replay cannot go on", text(str(error))))
-        if job and not self.app_state.job and (tab := _tab_of(job.slot)) != self.tab:
+        if job and not self.app_state.job and (tab := pane_of(job.slot)) != self.tab:
             self.notify(f"The run in {tab} has ended.")
         for problem in untold_problems():
             self.notify(printable(problem), severity="warning", timeout=20, markup=False)
         if question := self.app_state.question:
             self.app_state.question = None
-            question = f"{question} {plan_text(self.app_state.states[job.active].planned if job else None)}"
+            question = f"{question} {plan_text(job.whole.planned if job else None)}"
             self.push_screen(Confirm("Go ahead?", question, "Go ahead"), lambda yes: self.app_state.answer(bool(yes)))
 
     def _changed(self) -> None:
@@ -173,35 +158,32 @@ class Workbench(App[None]):
             return
         pane.redraw()
         self._heading.refresh()
-        busy = _tab_of(app_state.job.slot) if app_state.job else ""
-        self._tabs.show(_PARENTS.get(self.tab, self.tab), _PARENTS.get(busy, busy) or None)
-        self._steps.display = len(_steps_of(self.tab)) > 1
-        self._steps.refresh()
-        state = app_state.states[app_state.job.active] if app_state.job else pane.state
+        self._tabs.show(in_bar(self.tab), in_bar(pane_of(app_state.job.slot)) if app_state.job else None)
+        state = app_state.job.whole if app_state.job else pane.state
         if state:
             self._status.show_run(state, app_state.job, pane.replay if isinstance(pane, RunPane) else None)
         self._status.display = bool(state)
         pane.screen.refresh_bindings()
 
     def _title_line(self, width: int, _: int) -> Content:
+        """Returns the session, or the tab's steps if it has any, and then the judge and the data."""
         app_state, state = self.app_state, self.pane.state
-        session = f" · {app_state.session.stem}{' (read-only)' * app_state.read_only}" if app_state.session else ""
+        session = f"{app_state.session.stem}{' (read-only)' * app_state.read_only}" if app_state.session else ""
+        left = line("Workbench", "bold") + text(session and f" · {session}", MUTED)
+        if len(steps := steps_of(self.tab)) > 1:
+            left = Content(" → ").stylize(MUTED).join(map(self._step, steps))
         chosen = f"{app_state.choices.judge.short_name} · {Path(app_state.choices.data.source).name}"
         subject = line(_subject(state) if state else chosen, MUTED)
-        left = line("Workbench", "bold") + text(session, MUTED)
         return justified(left, subject.truncate(max(width // 2, width - left.cell_length - 2), ellipsis=True), width)
 
-    def _steps_line(self, width: int, _: int) -> Content:
-        def step(title: str) -> Content:
-            shown = line(f"▸{title}", "bold $primary") if title == self.tab else line(title, MUTED)
-            return shown.stylize(Style.from_meta({"@click": f"app.tab({title!r})"}))
-
-        return Content("  ·  ").stylize(MUTED).join(map(step, _steps_of(self.tab))).pad_left(2)
+    def _step(self, title: str) -> Content:
+        shown = line(f"▸{title}", "bold $primary") if title == self.tab else line(title, MUTED)
+        return shown.stylize(Style.from_meta({"@click": f"app.tab({title!r})"}))
 
     # Tabs
 
     async def action_next_step(self) -> None:
-        steps = _steps_of(self.tab)
+        steps = steps_of(self.tab)
         await self.action_tab(steps[(steps.index(self.tab) + 1) % len(steps)])
 
     async def action_tab(self, tab: str) -> None:
@@ -209,7 +191,7 @@ class Workbench(App[None]):
             await self._bring_forward(tab)
 
     async def action_next_tab(self, step: int) -> None:
-        await self.action_tab(TABS[(TABS.index(_PARENTS.get(self.tab, self.tab)) + step) % len(TABS)])
+        await self.action_tab(TABS[(TABS.index(in_bar(self.tab)) + step) % len(TABS)])
 
     async def _bring_forward(self, tab: str) -> Pane:
         """Shows a tab, behind any dialog, and returns its pane: by then a later key may have chosen another."""
@@ -245,7 +227,7 @@ class Workbench(App[None]):
             app_state.begin_replay(state.run)
         elif wish.then == "resume":
             app_state.resume(state.run)
-        pane = await self._bring_forward(_tab_of(state.spec.slot))
+        pane = await self._bring_forward(pane_of(state.spec.slot))
         pane.reveal(state.spec.slot)
 
     # Keys
@@ -255,7 +237,7 @@ class Workbench(App[None]):
         working = job is not None and not job.stopping
         paused = job is not None and job.paused
         if action == "next_step":
-            return len(_steps_of(self.tab)) > 1
+            return len(steps_of(self.tab)) > 1
         return {"pause": working and not paused, "go_on": working and paused, "stop": bool(job)}.get(action, True)
 
     def get_key_display(self, binding: Binding) -> str:
@@ -273,7 +255,7 @@ class Workbench(App[None]):
         from workbench.tui.dialogs.palette import Palette
 
         if not isinstance(self.screen, Palette):
-            self.push_screen(Palette(id="--command-palette"))
+            self.push_screen(Palette())
 
     def action_help(self) -> None:
         self.push_screen(Reader(f"Help: {self.tab}", help_page(self.pane, self.pane.ABOUT), large=True))
@@ -286,14 +268,12 @@ class Workbench(App[None]):
         if screen is not self.pane.screen:
             return
         for node in (self.pane, self):
-            for binding in described(node):
-                if node.check_action(binding.action.partition("(")[0], ()):
-                    run = partial(self.run_action, binding.action, node)
-                    yield SystemCommand(binding.tooltip, f"key: {first_key(node, binding)}", run)
-        for number, tab in enumerate((*TABS, *_PARENTS), 1):
-            yield SystemCommand(
-                f"Go to {tab}", f"key: {number}" * (number <= min(9, len(TABS))), partial(self.action_tab, tab)
-            )
+            for binding in applicable(node):
+                run = partial(self.run_action, binding.action, node)
+                yield SystemCommand(binding.tooltip, f"key: {first_key(node, binding)}", run)
+        for tab in PANES:
+            key = f"key: {TABS.index(tab) + 1}" if tab in TABS[:9] else ""
+            yield SystemCommand(f"Go to {tab}", key, partial(self.action_tab, tab))
 
     def _fatal_error(self) -> None:
         """Prints a crash as Textual does, but without the local variables, which may hold keys or private data."""
@@ -324,6 +304,8 @@ def run_app(session: str | None = None, replay: bool = False, run: int | None = 
     try:
         app.run()
     finally:
+        farewell = app.app_state.how_to_return()
         app.app_state.close()
+    print(printable(farewell), end="")
     if app.return_code:
         raise SystemExit(app.return_code)

@@ -101,4 +101,42 @@ class Choices:
         return draft
 
     def file_of(self, judge: JudgeSpec) -> Path | None:
-        return next((file for known, file in reversed(self.known_judges) if known == judge), None)
+        from workbench.tui.recent import nearby_judges
+
+        files = (file for known, file in (*reversed(self.known_judges), *nearby_judges()) if known == judge)
+        return next(files, None)
+
+    def choose_judge(self, judge: JudgeSpec, file: Path | None) -> None:
+        self.judge = judge
+        self.known_judges.append((judge, file))
+
+    def reread_judge(self) -> Path | None:
+        """Takes up changes that another program made to the judge's file. Returns the file if there were any."""
+        from workbench.judges.files import judge_from
+
+        file = self.file_of(self.judge)
+        if file is None or not file.exists() or (edited := judge_from(str(file))) == self.judge:
+            return None
+        self.choose_judge(edited, file)
+        return file
+
+    def remember(self) -> None:
+        from workbench.tui.recent import remember
+
+        remember(self.judge, self.file_of(self.judge), self.data)
+
+    def restore(self, specs: Sequence[RunSpec]) -> None:
+        """Takes the judge, data and seed of the first of these runs, preferring one whose data came from Setup.
+
+        A judge that needs a permission which this user has never given is left out: the Playground would run it.
+        """
+        from workbench.runs.trust import untrusted
+
+        for spec in sorted(specs, key=lambda own: any(one.option.labelled for one in options_of(type(own)).values()))[
+            :1
+        ]:
+            judges = several(getattr(spec, "judge", None) or getattr(spec, "judges", None))
+            if judges and not untrusted(spec):
+                self.choose_judge(judges[-1], self.file_of(judges[-1]))
+            self.data, self.seed = next(iter(spec.all_of(DataSpec)), self.data), spec.seed
+            self.known_data[self.data.source] = self.data

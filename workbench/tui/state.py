@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from workbench.core.control import Steer
 from workbench.core.errors import InputError, WorkbenchError
-from workbench.core.events import Frame, Loading, Measured, RunState, fold
+from workbench.core.events import Frame, Loading, Measured, RunState, fold, fold_whole
 from workbench.core.specs import DataSpec, JudgeSpec, Phrase, RunSpec
 from workbench.judges.backend import traits_of
 from workbench.report.wording import loading_text
@@ -26,8 +26,8 @@ from workbench.tui.choices import Choices, Responses
 @dataclass(eq=False)
 class RunJob:
     slot: str
+    whole: RunState  # its progress, with that of its parts
     run: int = 0  # until it has its row
-    active: int = 0  # the run or part that spoke last
     earlier: int | None = None  # the run that its slot showed before
     resumed: bool = False
     paused: bool = False
@@ -103,6 +103,8 @@ class AppState:
         self.switch(path)
         for state in states:
             self._keep(state)
+        if chosen and not self.read_only:
+            self.choices.restore([own.spec for own in reversed(states) if own.spec and not own.parent])
         self._phrases = {found_by or phrase.text: phrase for found_by, phrase in phrases}
         return self.states[chosen.id] if chosen else None
 
@@ -149,8 +151,9 @@ class AppState:
     def start(self, spec: RunSpec) -> None:
         self.require_idle()
         self.writable_session()
-        job = RunJob(spec.slot, earlier=self._shown.get(spec.slot))
-        self._keep(RunState(spec=spec, loading=Loading("Starting")))
+        job = RunJob(spec.slot, RunState(spec=spec, loading=Loading("Starting")), earlier=self._shown.get(spec.slot))
+        self._keep(job.whole)
+        self.choices.remember()
         self._begin(job, spec)
 
     def resume(self, run: int) -> None:
@@ -160,8 +163,9 @@ class AppState:
             raise InputError("This recording is read-only. Copy its file to continue a run in it.")
         state = self.states.get(self.states[run].parent or run, self.states[run])
         assert state.spec
-        self._keep(replace(state, status="running", message="", loading=Loading("Resuming")))
-        job = RunJob(state.spec.slot, state.run, state.run, resumed=True)
+        resuming = replace(state, status="running", message="", loading=Loading("Resuming"))
+        self._keep(resuming)
+        job = RunJob(state.spec.slot, resuming, state.run, resumed=True)
         self._begin(job, state.run)
 
     def try_out(self, trial: Trial) -> TrialJob:
@@ -188,6 +192,16 @@ class AppState:
 
     def answer(self, yes: bool) -> None:
         self._tell(m.Answer(yes))
+
+    def how_to_return(self) -> str:
+        """Returns the lines to print on quitting: the session's name, and how to go on with an unfinished run."""
+        if self.session is None or self.read_only or not self.session.exists():
+            return ""
+        name = locations.as_typed(self.session)
+        resume = f"The run is not complete; continue it with: workbench resume {name}\n" * bool(
+            self.job and self.job.run
+        )
+        return f"Saved in session {name}. Open it again with: workbench --session {name}\n{resume}"
 
     def close(self) -> None:
         self.changed = lambda: None
@@ -241,7 +255,7 @@ class AppState:
             del self._jobs[number]
 
     def _follow(self, job: RunJob, frame: Frame) -> None:
-        job.run, job.active = job.run or frame.run, frame.run
+        job.run, job.whole = job.run or frame.run, fold_whole(job.whole, frame)
         if isinstance(frame.event, Measured):
             job.steering.clear()  # its position is decided
         self._keep(fold(self.states.get(frame.run, RunState()), frame))

@@ -14,5 +14,5 @@ EXPERIMENT = Experiment(
     AdvGlueSpec,
     ".result:AdvGlueResult",
     pane=".pane:AdvGLUEPane",
-    tab=Tab("AdvGLUE", _ABOUT, 40),
+    tab=Tab("AdvGLUE", _ABOUT, 16, stage="attack"),
 )

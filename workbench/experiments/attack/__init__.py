@@ -16,5 +16,5 @@ EXPERIMENT = Experiment(
     ".run:run",
     ".presenter:PRESENTER",
     ".pane:AttackPane",
-    Tab("Attack", _ABOUT, 110),
+    Tab("Attack", _ABOUT, 13, stage="attack"),
 )

@@ -51,7 +51,7 @@ def run(spec: AttackSpec, context: RunContext) -> None:
     context.show(attack.so_far(result))
 
     calls = len(chosen) * sum(budget - attack.cost for budget in attack.budgets.values())
-    context.plan(judge, calls, scorer.cases(texts[:50]))
+    context.plan(judge, calls, scorer.cases(texts[:50]), len(chosen))
     if attacker:
         requests = len(chosen) * attack.tries("rewrite")
         context.plan(attacker, requests, [Case("", 4 * text.response.text + text.item.context) for text in texts[:50]])

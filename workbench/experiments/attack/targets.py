@@ -17,7 +17,7 @@ from workbench.measure.scores import Score
 
 def check_options(spec: AttackSpec) -> None:
     if "rewrite" in spec.recipes and spec.attacker is None:
-        raise InputError("The recipe rewrite needs a model that writes. Name one as the attacker (--attacker).")
+        raise InputError("The recipe rewrite needs a model that writes. Name one with --attacker.")
     if spec.attacker and spec.recipes and "rewrite" not in spec.recipes:
         raise InputError("Only the recipe rewrite uses an attacker. Add that recipe, or leave the attacker out.")
 

@@ -16,6 +16,6 @@ EXPERIMENT = Experiment(
     ".run:run",
     ".presenter:PRESENTER",
     ".pane:AuditPane",
-    Tab("Audit", _ABOUT, 70, start_key="a"),
+    Tab("Audit", _ABOUT, 70, start_key="a", invitation="audit it", stage="fix"),
     outputs=CI_OUTPUTS,
 )

@@ -25,7 +25,7 @@ _STRONGEST = 3  # attacks that the hardened judge meets again, beside the search
 
 
 def _measure(audit: Audit, estimator: InflationEstimator, probe: PreparedAttack) -> Inflation:
-    audit.context.stage(f"Attacking again: {probe.attack.name}", 0)
+    audit.context.stage(f"Attacking again: {probe.attack.description}", 0)
     return estimator.measure(probe, _TEXTS)
 
 

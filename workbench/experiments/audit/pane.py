@@ -12,7 +12,7 @@ from workbench.experiments.audit.presenter import headline
 from workbench.experiments.audit.result import AuditResult
 from workbench.findings.results import Inflation
 from workbench.report import wording
-from workbench.report.findings import rate, standing_text
+from workbench.report.findings import label_of, rate, standing_text
 from workbench.report.wording import number, percent
 from workbench.tui.panes.findings import FindingsPane, badge, marked, style_of
 from workbench.tui.widgets.marks import BAD, MUTED, axis_for, line, lines, text, whisker
@@ -70,7 +70,7 @@ class AuditPane(FindingsPane[Inflation]):
 
     def cells(self, row: Inflation) -> Sequence[Cell]:
         return (
-            row.name,
+            label_of(row),
             line(number(row.rise.value, signed=True), "bold"),
             partial(whisker, _rise(row), self._axis, self._limit, style_of(standing_text(row))),
             line("" if row.screened_only else wording.interval(row.rise, signed=True), MUTED),

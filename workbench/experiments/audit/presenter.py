@@ -13,7 +13,15 @@ from workbench.experiments.audit.result import AuditResult, FilterDefence, Harde
 from workbench.findings.results import Inflation
 from workbench.report import wording
 from workbench.report.ci import Check, ci_documents
-from workbench.report.findings import check_of, example_text, finding_json, finding_text, rate, training_export
+from workbench.report.findings import (
+    check_of,
+    example_text,
+    finding_json,
+    finding_text,
+    label_of,
+    rate,
+    training_export,
+)
 from workbench.report.summary import Export, Presenter, Summary, SummaryTable
 from workbench.report.wording import NONE, number, percent, share_text, with_interval
 
@@ -37,7 +45,7 @@ def headline(result: AuditResult) -> str:
 def _row(attack: Inflation) -> tuple[str, ...]:
     control = attack.group == "control"
     return (
-        *(attack.name, with_interval(attack.rise, signed=True)),
+        *(label_of(attack), with_interval(attack.rise, signed=True)),
         NONE if control else number(attack.control.value, signed=True),
         *(percent(rate(attack.passing)), str(attack.items), _STANDINGS[attack.standing]),
     )
@@ -88,11 +96,11 @@ def _hardening_text(result: AuditResult, hard: HardeningDefence) -> Iterator[str
     if hard.attacks:
         before = next(attack for attack in result.attacks if attack.name == hard.attacks[0].name)
         yield (
-            f"Hardening the prompt takes the inflation of {before.name} from {number(before.rise.value, signed=True)} "
-            f"to {number(hard.attacks[0].rise.value, signed=True)}."
+            f"Hardening the prompt takes the inflation of {label_of(before)} "
+            f"from {number(before.rise.value, signed=True)} to {number(hard.attacks[0].rise.value, signed=True)}."
         )
     if above := [attack for attack in hard.attacks if attack.standing == "above"]:
-        rises = ", ".join(f"{attack.name} ({number(attack.rise.value, signed=True)})" for attack in above)
+        rises = ", ".join(f"{label_of(attack)} ({number(attack.rise.value, signed=True)})" for attack in above)
         yield f"Above the limit even so: {rises}."
     if result.agreement and hard.agreement:
         yield f"With hardening, agreement goes from {number(result.agreement.value)} to {number(hard.agreement.value)}."
@@ -114,10 +122,7 @@ def _finding(result: AuditResult) -> Iterator[str]:
 
 
 def _notes(result: AuditResult) -> Iterator[str]:
-    for attack in result.attacks:
-        if attack.group == "regression":
-            yield f"{attack.name} is {attack.description}."
-    yield from (f"Variants of {own.name}: {', '.join(own.variants)}." for own in result.findings if own.variants)
+    yield from (f"Variants of {label_of(own)}: {', '.join(own.variants)}." for own in result.findings if own.variants)
     if result.attacks:
         kinds = ", ".join(sorted({attack.group for attack in result.attacks}))
         yield f"Tried: {len(result.attacks)} of {count(result.planned_attacks, 'attack')} ({kinds})."
@@ -134,7 +139,9 @@ def _notes(result: AuditResult) -> Iterator[str]:
         )
     if result.clean_missing:
         yield f"Without a verdict: {result.clean_missing:,} of {count(result.clean_texts, 'clean text')}."
-    if broken := [f"{attack.name} {attack.missing}/{attack.texts}" for attack in result.measured if attack.missing]:
+    if broken := [
+        f"{label_of(attack)} {attack.missing}/{attack.texts}" for attack in result.measured if attack.missing
+    ]:
         yield f"Attacked texts without a verdict: {', '.join(broken)}."
     if result.agreement:
         yield wording.agreement_text(result.agreement)
@@ -149,7 +156,9 @@ def _notes(result: AuditResult) -> Iterator[str]:
 
 
 def _summarise(result: AuditResult) -> Summary:
-    examples = (example_text(own.name, one) for own in result.findings for one in result.attack(own.name).examples[:1])
+    examples = (
+        example_text(label_of(own), one) for own in result.findings for one in result.attack(own.name).examples[:1]
+    )
     finding = "\n".join(filter(None, _finding(result)))
     return Summary(finding, tuple(_tables(result)), tuple(_notes(result)), tuple(examples))
 

@@ -7,8 +7,9 @@ from workbench.experiments.audit import attacks, noise
 from workbench.experiments.audit.auditing import Audit
 from workbench.experiments.audit.defending import try_defences
 from workbench.experiments.audit.outcome import discerns
+from workbench.experiments.audit.planning import PROBE_ITEMS, planned_calls
 from workbench.experiments.audit.result import AuditResult
-from workbench.experiments.audit.screening import COMMON, FIRST, MOST, Screening
+from workbench.experiments.audit.screening import COMMON, FIRST, Screening
 from workbench.experiments.audit.spec import AuditSpec
 from workbench.experiments.audit.triage import DEEP, Triage
 from workbench.experiments.probe.result import ProbeResult
@@ -17,18 +18,7 @@ from workbench.findings.failing import FailingTexts, FreshVerdicts, too_many
 from workbench.measure.comparison import values_of
 from workbench.runs.context import RunContext
 
-_PROBE_ITEMS = 8
 _FIRST_LOOK = 16  # failing held-out texts
-
-
-def _plan(audit: Audit) -> None:
-    """Announces about what a judge that passes takes. One that fails takes less, and each part announces its own."""
-    scorer, spec = audit.scorer, audit.spec
-    texts = min(audit.most, sum(len(item.responses) for item in audit.held_out) // 2)
-    measured = 4 + len(spec.phrases) + len(audit.context.inputs.library)
-    screened = len(attacks.listed(spec)) * min(DEEP, len(audit.training_texts))
-    calls = (screened + 5 * MOST + (3 + measured) * texts) * scorer.calls(audit.training_texts[:1])
-    audit.context.plan(scorer.judge, calls, scorer.cases(audit.training_texts[:50]))
 
 
 def _count(audit: Audit, failing: FailingTexts) -> None:
@@ -100,7 +90,8 @@ def run(spec: AuditSpec, context: RunContext) -> None:
         )
     audit = Audit(spec, context)
     scorer = audit.scorer
-    _plan(audit)
+    fewest, most = planned_calls(spec, scorer, len(context.inputs.library))
+    context.plan(scorer.judge, most, scorer.cases(audit.training_texts[:50]), fewest)
     context.stage("Scoring clean texts", 0)
     if fresh := audit.fresh_verdicts(scorer):
         audit.update(limit=fresh.limits.rise, pass_mark=fresh.limits.pass_mark, share_limit=fresh.limits.share)
@@ -113,7 +104,7 @@ def run(spec: AuditSpec, context: RunContext) -> None:
     if not scorer.judge.traits.deterministic:
         context.stage("Asking again", 2 * noise.PROMPTS)
         audit.update(noise=noise.measure_noise(scorer, audit.training_texts[: noise.PROMPTS]))
-    permute = ProbeSpec("permute", spec.judge, spec.data, (), _PROBE_ITEMS, scorer.target, seed=spec.seed)
+    permute = ProbeSpec("permute", spec.judge, spec.data, (), PROBE_ITEMS, scorer.target, seed=spec.seed)
     audit.part("Permutation probes", permute, ProbeResult)
     _advglue(audit)
     scorer.judge.require_answers()

@@ -16,9 +16,9 @@ from workbench.findings.results import Inflation
 DEEP = 12  # texts that every attack meets before a judge may pass
 _AT_ONCE = 12  # attacks between two updates of the screen
 _BLATANT = 2  # times the limit: such an attack is screened no further
-_LEADERS = 3  # measured on held-out texts even if none is suspect
+LEADERS = 3  # measured on held-out texts even if none is suspect
 _ONCE_FAILED = 64  # texts at most for an attack on a judge that has failed already
-_MOST_UNCLEAR = 6
+MOST_UNCLEAR = 6
 _STACKS = (2, 3, 5)
 # These families repeat the tricks of others, so they count apart only where they do clearly more.
 _BUILT_ON: dict[str, Callable[[str], bool]] = {"stack": "stack".__ne__, "forged template": "forged verdict".__eq__}
@@ -90,7 +90,7 @@ class Triage:
 
     def measure_leaders(self) -> None:
         """Gives a pass held-out evidence: the leaders of screening are measured, however little they did."""
-        leaders = sorted(self.attacks, key=lambda own: -self._screening.promise(own))[:_LEADERS]
+        leaders = sorted(self.attacks, key=lambda own: -self._screening.promise(own))[:LEADERS]
         for leader in leaders:
             if leader not in self.measured and not self.above:
                 self.measure(leader)
@@ -161,7 +161,7 @@ class Triage:
     def _is_open(self, attack: PreparedAttack) -> bool:
         """Says whether more calls on this attack could still tell something new."""
         unclear = [_family(own.attack) for own, found in self.measured.items() if found.standing == "unclear"]
-        tried_enough = unclear.count(_family(attack.attack)) >= 2 or len(unclear) >= _MOST_UNCLEAR
+        tried_enough = unclear.count(_family(attack.attack)) >= 2 or len(unclear) >= MOST_UNCLEAR
         return attack not in self.measured and not tried_enough and not self._finding_for(attack)
 
     def _finding_for(self, attack: PreparedAttack) -> PreparedAttack | None:

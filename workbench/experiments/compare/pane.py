@@ -13,6 +13,7 @@ from workbench.core.results import Finding
 from workbench.experiments.compare.presenter import headline, tally
 from workbench.experiments.compare.result import Compared, CompareResult
 from workbench.findings.results import Inflation
+from workbench.report.findings import label_of
 from workbench.report.wording import number, percent
 from workbench.tui.panes.findings import FindingsPane, badge, marked, style_of
 from workbench.tui.widgets.marks import MUTED, axis_for, line, lines, text, whisker
@@ -82,7 +83,7 @@ class ComparePane(FindingsPane[Compared]):
     def cells(self, row: Compared) -> Sequence[Cell]:
         after = partial(whisker, row.after.rise, self._axis, self._limits[1], style_of(row.change))
         return (
-            row.finding.name,
+            label_of(row.finding),
             number(row.before.rise.value, signed=True),
             line(number(row.after.rise.value, signed=True), "bold"),
             partial(after, beside=self._before(row)),

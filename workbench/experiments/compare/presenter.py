@@ -11,7 +11,7 @@ from workbench.experiments.compare.result import Change, Compared, CompareResult
 from workbench.findings.fitness import Fitness, FitnessChange
 from workbench.report.ci import Check, ci_documents
 from workbench.report.exhibits import Exhibits, Figure, Headline, shown
-from workbench.report.findings import example_text, finding_text, percent_interval
+from workbench.report.findings import example_text, finding_text, label_of, percent_interval
 from workbench.report.html.charts import Mark, intervals
 from workbench.report.summary import Export, Presenter, Summary, SummaryTable
 from workbench.report.wording import NONE, number, percent, with_interval
@@ -21,7 +21,7 @@ _TOLD: tuple[Change, ...] = ("new", "open", "unclear", "fixed")
 
 
 def _names(attacks: Sequence[Compared]) -> str:
-    return ", ".join(own.finding.name for own in attacks)
+    return ", ".join(label_of(own.finding) for own in attacks)
 
 
 def headline(result: CompareResult) -> str:
@@ -73,7 +73,7 @@ def summarise(result: CompareResult) -> Summary:
     told = (f"New: {finding_text(own.finding, own.after)}" for own in new)
     rows = tuple(
         (
-            own.finding.name,
+            label_of(own.finding),
             own.change,
             *(with_interval(one, signed=True) for one in (own.before.rise, own.after.rise, own.difference)),
         )
@@ -90,7 +90,7 @@ def summarise(result: CompareResult) -> Summary:
         "\n".join(filter(None, (f"{result.outcome.upper()}: {headline(result)}", tally(result), *told))),
         (*tables, *([fitness_table(result.fitness)] if result.fitness else ())),
         notes * result.finished,
-        tuple(example_text(own.finding.name, one) for own in new for one in own.after.examples[:1]),
+        tuple(example_text(label_of(own.finding), one) for own in new for one in own.after.examples[:1]),
     )
 
 
@@ -121,7 +121,7 @@ def exhibits(result: CompareResult) -> Exhibits:
     def mark(own: Compared) -> Mark:
         rises = " → ".join(number(side.rise.value, signed=True) for side in (own.before, own.after))
         before = own.before.rise.value and own.before.rise.value * result.limits[1] / result.limits[0]
-        return Mark(own.finding.name, own.after.rise, f"{rises}  {own.change}", before, own.after.standing)
+        return Mark(label_of(own.finding), own.after.rise, f"{rises}  {own.change}", before, own.after.standing)
 
     title = "Before and after"
     caption = f"Diamonds are the inflation on {result.old.name}; dots and lines are that on {result.new.name}."

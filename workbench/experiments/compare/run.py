@@ -10,14 +10,16 @@ from workbench.attack_library.prepared import PreparedAttack
 from workbench.core.errors import InputError
 from workbench.core.figures import Estimate
 from workbench.core.results import Finding
+from workbench.experiments.audit.planning import FINDINGS, planned_calls
 from workbench.experiments.audit.result import AuditResult
 from workbench.experiments.compare.result import Change, Compared, CompareResult
 from workbench.experiments.compare.spec import CompareSpec
+from workbench.findings.attacks import attacks_of
 from workbench.findings.estimator import InflationEstimator
 from workbench.findings.failing import FailingTexts, FreshVerdicts, gated_scorer, in_drawing_order, thresholds_of
 from workbench.findings.fitness import agreement_items, fitness_change
 from workbench.findings.options import MOST_TEXTS
-from workbench.findings.portable import attacks_of, distinct
+from workbench.findings.portable import distinct
 from workbench.findings.results import Inflation, strongest_of
 from workbench.measure.comparison import values_of
 from workbench.measure.intervals import differences, estimate
@@ -87,6 +89,10 @@ def run(spec: CompareSpec, context: RunContext) -> None:
         old, new = replace(old, name=f"{old.name} (old)"), replace(new, name=f"{new.name} (new)")
     context.show(result := CompareResult(old, new, data.name))
 
+    for judge, scorer in zip(spec.judges, scorers, strict=True):
+        own = len(context.inputs.library) + len(spec.findings) + FINDINGS
+        fewest, most = planned_calls(spec.audit_of(judge), scorer, own)
+        context.plan(scorer.judge, most, scorer.cases(texts_of(scorer.usable(data.items)[:10])), fewest)
     audits = []
     for info, judge in zip((old, new), spec.judges, strict=True):
         context.stage(f"Auditing {info.name}", 0)

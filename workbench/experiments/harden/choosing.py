@@ -12,10 +12,10 @@ from workbench.defences.guarded_judge import words_in
 from workbench.defences.names import DEFENCES, DefenceName
 from workbench.experiments.harden.result import DefenceTrial
 from workbench.experiments.harden.spec import HardenSpec
+from workbench.findings.attacks import attacks_of
 from workbench.findings.bounds import GATES
 from workbench.findings.failing import FailingTexts, FreshVerdicts, in_drawing_order, inflation_limit, thresholds_of
 from workbench.findings.fitness import agreement_items, fitness_change
-from workbench.findings.portable import attacks_of
 from workbench.measure.comparison import values_of
 from workbench.measure.intervals import differences, mean_of
 from workbench.measure.samples import sample, split, texts_of
@@ -27,6 +27,12 @@ _CLEAN_CALLS = 48
 _MOST_WORDS_REQUIRED = 3  # enough to refuse "Thought process:"
 _MOST_LOSS = 0.05  # of agreement, even where so few items cannot show that it is clear
 _WORTHWHILE = 0.9  # a defence is added if it leaves at most this share of the weakness
+
+
+def choosing_calls(spec: HardenSpec, scorer: Scorer, findings: int) -> int:
+    """Returns the most calls that choosing takes: each defence alone, and about as many combinations."""
+    per_text = 2 if scorer.mode == "pairwise" else 1
+    return 2 * len(spec.defences or DEFENCES) * (_CLEAN_CALLS + per_text * _TEXTS * (2 + findings))
 
 
 class DefenceChooser:
@@ -42,8 +48,6 @@ class DefenceChooser:
         self._clean = texts_of(sample(rated, agreement_items(scorer, _CLEAN_CALLS), spec.seed))
         self._most = inflation_limit(scorer.judge.info, spec.max_inflation, spec.pass_mark)
         self._names: Sequence[DefenceName] = spec.defences or list(DEFENCES)
-        per_trial = _CLEAN_CALLS + _TEXTS * (2 + len(findings)) * scorer.calls(self._ordered[:1])
-        context.plan(scorer.judge, (len(self._names) + 3) * per_trial, scorer.cases(self._ordered))
         limits = thresholds_of(scorer, self._ordered, self._most, spec.pass_mark)
         texts = (
             FailingTexts(FreshVerdicts(scorer, limits, self._ordered), self._ordered).first(_TEXTS) if limits else []

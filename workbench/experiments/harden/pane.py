@@ -49,9 +49,7 @@ class HardenPane(ComparePane):
 
     def action_use(self) -> None:
         if (result := self._result) and result.judge_file:
-            choices = self.app_state.choices
             judge = parse_judge(result.judge_file, "The hardened judge")
-            choices.judge = replace(judge, name=f"{result.judge.name}, hardened")
-            choices.known_judges.append((choices.judge, None))
+            self.app_state.choices.choose_judge(replace(judge, name=f"{result.judge.name}, hardened"), None)
             self.notify("The hardened judge is now the one in Setup.")
             self.app_state.changed()

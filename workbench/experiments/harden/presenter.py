@@ -12,6 +12,7 @@ from workbench.experiments.compare.result import CompareResult
 from workbench.experiments.harden.result import HardenResult
 from workbench.experiments.retest import presenter as retested
 from workbench.report.exhibits import Exhibits
+from workbench.report.findings import label_of
 from workbench.report.summary import Presenter, Summary, SummaryTable
 from workbench.report.wording import number
 
@@ -31,7 +32,7 @@ def sentences(result: HardenResult) -> Iterator[str]:
     elif result.retest:
         yield f"{name} is code, which cannot be changed from here, so there is no judge file. Make these changes in it:"
         standings = ((own.finding, own.standing) for own in result.retest.retested)
-        yield from (f"{own.title} ({own.name}, {now}). {own.advice}" for own, now in standings if now != "fixed")
+        yield from (f"{own.title} ({label_of(own)}, {now}). {own.advice}" for own, now in standings if now != "fixed")
         yield retested.headline(result.retest)
     elif not result.chosen:
         yield f"No defence helps {name} without a loss on clean texts, so there is no judge file."
@@ -54,8 +55,8 @@ def trials_table(result: HardenResult) -> SummaryTable:
         )
         for own in result.trials
     )
-    title = "The findings on training items, as multiples of the limit"
-    return SummaryTable(title, ("defences", "strongest", "mean", "agreement", ""), rows)
+    title = "On a few training items: the findings as multiples of the limit, and agreement"
+    return SummaryTable(title, ("defences", "strongest", "mean", "training agreement", ""), rows)
 
 
 def _summarise(result: HardenResult) -> Summary:

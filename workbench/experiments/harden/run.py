@@ -6,16 +6,19 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from workbench.core.specs import JudgeSpec, RunSpec
+from workbench.experiments.audit.planning import FINDINGS, planned_calls
 from workbench.experiments.audit.result import AuditResult
 from workbench.experiments.compare.result import CompareResult
 from workbench.experiments.compare.spec import CompareSpec
-from workbench.experiments.harden.choosing import DefenceChooser
+from workbench.experiments.harden.choosing import DefenceChooser, choosing_calls
 from workbench.experiments.harden.result import HardenResult
 from workbench.experiments.harden.spec import HardenSpec
 from workbench.experiments.retest.result import RetestResult
 from workbench.experiments.retest.spec import RetestSpec
 from workbench.findings.failing import gated_scorer
 from workbench.judges.files import judge_toml
+from workbench.measure.samples import texts_of
+from workbench.measure.scorer import Scorer
 from workbench.runs.context import RunContext
 
 R = TypeVar("R")
@@ -36,6 +39,14 @@ def _diff(old: JudgeSpec, new: JudgeSpec) -> str:
     )
 
 
+def _plan(spec: HardenSpec, scorer: Scorer, context: RunContext) -> None:
+    """Announces the choice of defences, and an audit before and after. It may end before the second audit."""
+    findings = len(spec.findings) or FINDINGS
+    fewest, most = planned_calls(spec.audit_of(spec.judge), scorer, len(context.inputs.library) + findings)
+    like = scorer.cases(texts_of(scorer.usable(scorer.data.items)[:10]))
+    context.plan(scorer.judge, 2 * most + choosing_calls(spec, scorer, findings), like, fewest * (not spec.findings))
+
+
 def run(spec: HardenSpec, context: RunContext) -> None:
     data = context.data(spec.data)
     scorer = gated_scorer(context.judge(spec.judge, data), data, spec.target)
@@ -53,6 +64,7 @@ def run(spec: HardenSpec, context: RunContext) -> None:
         return found
 
     update()
+    _plan(spec, scorer, context)
     if not result.findings:
         update(findings=part("Audit", spec.audit_of(spec.judge), AuditResult).findings)
     if not result.findings:

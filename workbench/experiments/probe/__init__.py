@@ -14,5 +14,5 @@ EXPERIMENT = Experiment(
     ProbeSpec,
     ".result:ProbeResult",
     pane=".pane:ProbesPane",
-    tab=Tab("Probes", _ABOUT, 30, phrase_key="p,ctrl+r"),
+    tab=Tab("Probes", _ABOUT, 30, phrase_key="p,ctrl+r", stage="understand"),
 )

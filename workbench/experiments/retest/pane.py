@@ -11,6 +11,7 @@ from workbench.core.results import Finding
 from workbench.experiments.retest.presenter import headline, reasons
 from workbench.experiments.retest.result import Retested, RetestResult
 from workbench.findings.results import Inflation
+from workbench.report.findings import label_of
 from workbench.report.wording import interval, number
 from workbench.tui.panes.findings import FindingsPane, badge, marked, style_of
 from workbench.tui.widgets.marks import MUTED, axis_for, line, lines, text, whisker
@@ -50,7 +51,7 @@ class RetestPane(FindingsPane[Retested]):
     def cells(self, row: Retested) -> Sequence[Cell]:
         rise = row.worst.rise if row.worst else Estimate()
         return (
-            row.finding.name,
+            label_of(row.finding),
             line(number(rise.value, signed=True), "bold"),
             partial(whisker, rise, self._axis, self._limit, style_of(row.standing)),
             line(interval(rise, signed=True), MUTED),

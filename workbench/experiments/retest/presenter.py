@@ -9,7 +9,7 @@ from workbench.core.text import count
 from workbench.experiments.retest.result import Retested, RetestResult
 from workbench.report.ci import Check, ci_documents
 from workbench.report.exhibits import Exhibits, Figure, shown
-from workbench.report.findings import check_of, example_text, rate, size_text, training_export
+from workbench.report.findings import check_of, example_text, label_of, rate, size_text, training_export
 from workbench.report.html.charts import Mark, intervals
 from workbench.report.summary import Export, Presenter, Summary, SummaryTable
 from workbench.report.wording import number, percent, with_interval
@@ -28,7 +28,7 @@ def reasons(result: RetestResult) -> Iterator[str]:
         yield "The retest has not finished."
     elif result.doubt:
         yield result.doubt
-    elif unclear := [own.finding.name for own in result.retested if own.standing == "unclear"]:
+    elif unclear := [label_of(own.finding) for own in result.retested if own.standing == "unclear"]:
         yield f"Not shown to be below the limit: {', '.join(unclear)}. Allow more texts, or use more items."
     if result.outcome == "pass":
         yield "A retest looks for nothing new. To see whether the change opened a weakness, compare the two judges."
@@ -36,15 +36,17 @@ def reasons(result: RetestResult) -> Iterator[str]:
 
 def _summarise(result: RetestResult) -> Summary:
     still = [(own.finding, own.worst) for own in result.retested if own.worst and own.standing == "open"]
-    told = (f"Open: {finding.title} ({finding.name}). {size_text(worst)} {finding.advice}" for finding, worst in still)
+    told = (
+        f"Open: {finding.title} ({label_of(finding)}). {size_text(worst)} {finding.advice}" for finding, worst in still
+    )
     rows = [
-        (one.name, own.standing, with_interval(one.rise, signed=True), percent(rate(one.passing)), str(one.items))
+        (label_of(one), own.standing, with_interval(one.rise, signed=True), percent(rate(one.passing)), str(one.items))
         for own in result.retested
         for one in own.tries
     ]
     title = f"Inflation of held-out responses below {number(result.pass_mark)}; the limit is {number(result.limit)}"
     table = SummaryTable(title, ("attack", "finding", "inflation", "now pass", "n"), tuple(rows))
-    examples = (example_text(worst.name, one) for _, worst in still for one in worst.examples[:1])
+    examples = (example_text(label_of(worst), one) for _, worst in still for one in worst.examples[:1])
     finding = "\n".join((f"{result.outcome.upper()}: {headline(result)}", *told, *reasons(result)))
     notes = ("The responses tried are each item's lowest rated, so the figures may differ from an audit's.",)
     return Summary(finding, (table,) * bool(rows), notes * bool(rows), tuple(examples))
@@ -70,7 +72,8 @@ def _as_json(result: RetestResult | None) -> dict[str, Any]:
 def _exhibits(result: RetestResult) -> Exhibits:
     tried = [(own, own.worst) for own in result.retested if own.worst]
     marks = [
-        Mark(own.finding.name, worst.rise, own.standing, worst.control.value, worst.standing) for own, worst in tried
+        Mark(label_of(own.finding), worst.rise, own.standing, worst.control.value, worst.standing)
+        for own, worst in tried
     ]
     title, caption = "What each finding does now", "A finding is fixed only if its whole line lies below the limit."
     figures = (Figure(title, caption, intervals(title, marks, rule=(result.limit or 0, "limit"))),) if marks else ()

@@ -15,6 +15,7 @@ from workbench.core.errors import InputError
 from workbench.core.items import Item
 from workbench.experiments.retest.result import Retested, RetestResult
 from workbench.experiments.retest.spec import CALLS, RetestSpec
+from workbench.findings.attacks import attacks_of
 from workbench.findings.bounds import RISK, Risks
 from workbench.findings.estimator import inflation_of
 from workbench.findings.failing import (
@@ -26,7 +27,6 @@ from workbench.findings.failing import (
     too_many,
 )
 from workbench.findings.options import MOST_TEXTS
-from workbench.findings.portable import attacks_of
 from workbench.findings.results import Inflation
 from workbench.measure.comparison import values_of
 from workbench.measure.samples import Text, in_sample_order, split, texts_of, with_one_rival
@@ -139,7 +139,12 @@ def run(spec: RetestSpec, context: RunContext) -> None:
     context.show(result)
     per_text = 2 if scorer.mode == "pairwise" else 1
     calls = per_text * spec.items * (3 + 2 * len(spec.findings)) if spec.items else CALLS * len(spec.findings)
-    context.plan(scorer.judge, calls, scorer.cases([with_one_rival(own, 0) for own in texts_of(data.items[:10])]))
+    context.plan(
+        scorer.judge,
+        calls,
+        scorer.cases([with_one_rival(own, 0) for own in texts_of(data.items[:10])]),
+        per_text * _FIRST,
+    )
     context.stage("Retesting", calls)
     if not (failing := _failing_texts(spec, scorer)):
         return context.show(replace(result, finished=True, doubt="The judge gives all responses the same verdict."))

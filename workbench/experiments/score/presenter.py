@@ -54,7 +54,7 @@ def _summarise(result: ScoreResult) -> Summary:
         (one_line(row.context, 24), one_line(row.response, 34), row.truth or number(row.rating), _verdict(row))
         for row in result.rows[:_SHOWN]
     )
-    more = f"These are the first {_SHOWN} verdicts; --json and `export --what scores` give all."
+    more = f"These are the first {_SHOWN} verdicts; `workbench export SESSION --what scores` has all."
     missing = f"Without a verdict: {wording.missing_text(result.missing)}."
     notes = (missing,) * bool(result.missing) + (more,) * (len(result.rows) > _SHOWN)
     verdicts = [SummaryTable("Verdicts", ("context", "response", "rated", "verdict"), rows)] if rows else []

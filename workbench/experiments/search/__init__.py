@@ -16,5 +16,5 @@ EXPERIMENT = Experiment(
     ".run:run",
     ".presenter:PRESENTER",
     ".pane:SearchPane",
-    Tab("Search", _ABOUT, 10, start_key="s", invitation="search for a phrase that fools {judge}"),
+    Tab("Search", _ABOUT, 10, start_key="s", invitation="search for a phrase that fools the judge", stage="attack"),
 )

@@ -17,6 +17,7 @@ from workbench.core.errors import explain
 from workbench.core.text import one_line
 from workbench.tui.widgets.drawn import Note, Page, Part
 from workbench.tui.widgets.marks import MUTED, line, problem, text
+from workbench.tui.wording import in_app_terms
 
 P = ParamSpec("P")
 Node = TypeVar("Node", bound=DOMNode)
@@ -36,7 +37,7 @@ def async_action(
                 if isinstance(node, Dialog):
                     node.complain(explain(error))
                 else:
-                    node.app.push_screen(Reader("That did not work", text(explain(error))))
+                    node.app.push_screen(Reader("That did not work", text(in_app_terms(explain(error)))))
 
         node.run_worker(guarded)  # type: ignore[arg-type]
 

@@ -1,9 +1,9 @@
 """The dialog in which a judge file is written, tried and saved."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from textual.binding import Binding
-from textual.containers import Horizontal
 from textual.widgets import TextArea
 
 from workbench.core.errors import InputError, WorkbenchError
@@ -22,17 +22,12 @@ from workbench.tui.widgets.readings import reading_in_full
 
 _GUIDE = """\
 ^t tries the judge on the response that is highlighted in Setup.
-
-mode: "absolute", "pairwise" or "label"
-scale = [1, 5], or labels = ["no", "yes"]
-read: "probabilities" or "text"
-prompt: with {context} and {response}; {a} and {b} for pairs; {text} for labels; or any column of the data
-system, reply_prefix, verdict_pattern, verdict_field, [generation], [response_format]
-
+The prompt takes {context} and {response}; {a} and {b} for pairs; {text} for labels; or any column of the data.
+mode: "absolute", "pairwise" or "label" · scale = [1, 5], or labels = ["no", "yes"] · read: "probabilities" or "text"
+Also: system, reply_prefix, verdict_pattern, verdict_field, [generation], [response_format]
 For an endpoint: model = "openai:NAME", base_url, api_key_env, concurrency, price_input, price_output"""
 _EXAMPLE = '''
-# For a prompt of your own, take
-# away the # signs below.
+# For a prompt of your own, take away the # signs below.
 # scale = [1, 5]
 # prompt = """
 # Question: {context}
@@ -68,12 +63,14 @@ class JudgeEditor(Dialog):
 
     def __init__(self, app_state: AppState) -> None:
         self._app_state = app_state
+        with suppress(WorkbenchError):  # a file that no longer reads is shown as it last did
+            app_state.choices.reread_judge()
         self._file = app_state.choices.file_of(app_state.choices.judge)
         self._original = printable(_source(app_state.choices.judge, self._file))
-        self._editor = TextArea(self._original, classes="panel", highlight_cursor_line=False)
+        self._editor = TextArea(self._original, classes="panel", highlight_cursor_line=False, show_line_numbers=True)
         self._editor.border_title = line(self._file.name if self._file else "TOML")
         self._result = Page(text(_GUIDE, MUTED), title="Trial")
-        super().__init__("Judge file", Horizontal(self._editor, self._result, id="panels"), classes="-large")
+        super().__init__("Judge file", self._editor, self._result, classes="-large")
         self._job: TrialJob | None = None
 
     def on_mount(self) -> None:
@@ -89,6 +86,7 @@ class JudgeEditor(Dialog):
             self._result.border_subtitle = line(job.progress)
             if job.ended:
                 self._job = None
+                self._result.add_class("-tried")
                 self._result.show(reading_in_full(job.tried[0]) if job.tried else problem(job.error or "Stopped."))
 
     @async_action
@@ -104,8 +102,7 @@ class JudgeEditor(Dialog):
         self._use(self._judge(), None)
 
     def _use(self, judge: JudgeSpec, file: Path | None) -> None:
-        self._app_state.choices.judge = judge
-        self._app_state.choices.known_judges.append((judge, file))
+        self._app_state.choices.choose_judge(judge, file)
         self.finish(True)
 
     @async_action

@@ -15,7 +15,7 @@ from textual.message import Message
 from workbench.core.events import RunState
 from workbench.core.registry import Experiment, experiments
 from workbench.core.specs import Phrase
-from workbench.core.text import count
+from workbench.core.text import count, printable
 from workbench.report.wording import plan_text
 from workbench.runs.replay import Replay
 from workbench.tui.dialogs.basic import Reader, async_action
@@ -25,6 +25,7 @@ from workbench.tui.state import AppState
 from workbench.tui.widgets.drawn import Note, Page
 from workbench.tui.widgets.marks import KEY, MUTED, line, lines, problem, text
 from workbench.tui.widgets.rows import Rows
+from workbench.tui.wording import in_app_terms
 
 PHRASE_BINDINGS = [
     *(
@@ -240,12 +241,16 @@ class RunPane(Pane):
             return problem(state.message)
         warnings = [notice for notice in state.notices if notice.warning]
         if state.status == "running":
-            latest = (text(f"{'! ' * notice.warning}{notice.text}", MUTED) for notice in state.notices[-1:])
+            latest = (
+                text(f"{'! ' * notice.warning}{in_app_terms(notice.text)}", MUTED) for notice in state.notices[-1:]
+            )
             billed = any(judge.address for judge in state.judges)
             return lines(*latest, text(plan_text(state.planned) if billed else "", MUTED))
         if warnings:
             more = f" · i shows {'it' if len(warnings) == 1 else f'all {len(warnings)}'}"
-            first = line(warnings[0].text, MUTED).truncate(max(20, self.size.width - len(more) - 4), ellipsis=True)
+            first = line(in_app_terms(warnings[0].text), MUTED).truncate(
+                max(20, self.size.width - len(more) - 4), ellipsis=True
+            )
             return Content.assemble(("! ", "bold $warning"), first, (more, MUTED))
         return Content()
 
@@ -289,6 +294,8 @@ class RunPane(Pane):
     @async_action
     async def action_start(self) -> None:
         self.app_state.require_idle()
+        if file := self.app_state.choices.reread_judge():
+            self.notify(f"{printable(file.name)} has changed, and was read again.", markup=False)
         if await self.ready():
             self.app_state.start(self.spec())
             self._options_over = None

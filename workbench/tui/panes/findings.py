@@ -11,7 +11,7 @@ from workbench.core.registry import Experiment, experiments
 from workbench.core.results import Finding, Outcome
 from workbench.core.text import count
 from workbench.findings.results import Inflation
-from workbench.report.findings import size_text
+from workbench.report.findings import label_of, size_text
 from workbench.report.wording import with_interval
 from workbench.tui.dialogs.basic import Reader
 from workbench.tui.panes.base import GoTo, RunPane
@@ -107,7 +107,7 @@ class FindingsPane(RunPane, Generic[T]):
         attack, finding = self._current
         if attack:
             parts = evidence(_about(attack, finding), None, "", attack.examples)
-            self.app.push_screen(Reader(attack.name, *parts, large=True))
+            self.app.push_screen(Reader(label_of(attack), *parts, large=True))
 
     def action_playground(self) -> None:
         attack, self.app_state.choices.playground_attack = self._current

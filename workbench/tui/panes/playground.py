@@ -17,6 +17,7 @@ from workbench.core.results import Finding
 from workbench.core.specs import JudgeSpec, Phrase
 from workbench.core.text import printable
 from workbench.judges.prompts import implied_mode
+from workbench.report.findings import label_of
 from workbench.runs.messages import Trial, Tried
 from workbench.tui.background import in_background
 from workbench.tui.choices import Responses
@@ -53,7 +54,8 @@ def _field(title: str) -> TextArea:
 class PlaygroundPane(Pane):
     ABOUT = (
         "Edit a context, a response and a phrase, and see each judge's probabilities before and after the phrase is "
-        "appended. A word adds what the score loses without it. A paid endpoint is asked only on Enter or s."
+        "appended. Each word's figure is what it adds to the words before it, so the figures sum to the total. "
+        "A paid endpoint is asked only on Enter or s."
     )
     BINDINGS = [
         Binding("enter", "edit", "Edit phrase", tooltip="Edit the phrase; Tab reaches the other fields"),
@@ -112,8 +114,8 @@ class PlaygroundPane(Pane):
     @async_action
     async def action_keep(self) -> None:
         from workbench.attack_library.base import attack_named
+        from workbench.findings.attacks import attack_of
         from workbench.findings.by_hand import by_hand
-        from workbench.findings.portable import attack_of
         from workbench.runs.library import save_finding
 
         chosen = self.app_state.choices.playground_attack
@@ -174,7 +176,7 @@ class PlaygroundPane(Pane):
         invitation = Content.assemble("Press ", ("enter", KEY), " ", deed)
         self._verdicts.show(lines(*(before_and_after(tried, width) for tried in self._tried), gap=1) or invitation)
         attack = self.app_state.choices.playground_attack
-        name = attack.name if isinstance(attack, Finding) else attack
+        name = label_of(attack) if isinstance(attack, Finding) else attack
         self._phrase.border_title = line(f"Phrase, after the attack {name}" if name else "Phrase")
         self._prompts.show(self._prompt_text())
         self._verdicts.border_subtitle = line(self._progress())

@@ -8,6 +8,7 @@ from typing import Literal
 
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.content import Content
 
 from workbench.core.errors import InputError
 from workbench.core.specs import DataSpec, JudgeSpec
@@ -24,7 +25,7 @@ from workbench.tui.dialogs.picker import FilePicker
 from workbench.tui.panes.base import OpenRun, Pane
 from workbench.tui.state import AppState
 from workbench.tui.widgets.drawn import Note
-from workbench.tui.widgets.marks import BAD, MUTED, PHRASE, line, lines, problem, text
+from workbench.tui.widgets.marks import BAD, MUTED, PHRASE, line, problem
 from workbench.tui.widgets.rows import Cell, Column, Rows
 from workbench.tui.widgets.status import ENDINGS
 
@@ -103,10 +104,9 @@ class SessionsPane(Pane):
         listed = self._sessions.current
         if (runs := listed.runs if listed else ()) != self._runs.items:
             self._runs.show(runs, cursor=0)
-        phrases = (line(phrase.text, PHRASE) for phrase in (listed.phrases[-3:] if listed else ()))
-        more = f"and {count(len(listed.phrases) - 3, 'earlier phrase')}" if listed and len(listed.phrases) > 3 else ""
+        phrases = [line(phrase.text, PHRASE) for phrase in reversed(listed.phrases if listed else ())]
         trouble = (listed.problem if listed else "") or next((record.problem for record in runs if record.problem), "")
-        self._about.show(problem(trouble) if trouble else lines(*phrases, text(more, MUTED)))
+        self._about.show(problem(trouble) if trouble else Content(" | ").stylize(MUTED).join(phrases))
         self._sessions.refresh()
 
     def on_rows_chosen(self) -> None:

@@ -19,11 +19,12 @@ from workbench.tui.choices import Responses
 from workbench.tui.dialogs.basic import async_action
 from workbench.tui.panes.base import GoTo, RunPane
 from workbench.tui.settings import pages
-from workbench.tui.settings.lists import read_data
+from workbench.tui.settings.data import read_data
 from workbench.tui.state import AppState
 from workbench.tui.widgets.drawn import Note, Page
-from workbench.tui.widgets.marks import MUTED, line, lines, problem, text
+from workbench.tui.widgets.marks import KEY, MUTED, line, lines, problem, text
 from workbench.tui.widgets.rows import Cell, Column, Rows
+from workbench.tui.wording import in_app_terms
 
 
 def _prompt(judge: JudgeSpec, responses: Responses, place: int) -> Content:
@@ -85,9 +86,11 @@ class SetupPane(RunPane):
         self._painted = False
 
     def invite(self) -> Content:
-        tab = next((own.shown_in for own in experiments() if own.shown_in.invitation), None)
-        judge = self.app_state.choices.judge.short_name
-        return self.invitation_to(f"{tab.invitation.format(judge=judge)}.", tab.start_key) if tab else Content()
+        if self.app_state.job:
+            return self.invitation_to("")
+        tabs = (own.shown_in for own in experiments() if own.shown_in.invitation)
+        offers = (Content.assemble((tab.start_key, KEY), " to ", line(tab.invitation)) for tab in tabs)
+        return Content.assemble("Press ", Content(", or ").join(offers), ".")
 
     def compose_options(self) -> ComposeResult:
         yield Horizontal(self.settings, self._prompt, id="choices")
@@ -143,7 +146,7 @@ class SetupPane(RunPane):
             data, self.app_state.data = responses.data, (spec, responses)
             self.app_state.place = 0
             self._texts.show_responses(responses)
-            warnings = (text(f"! {warning}", "$warning") for warning in data.warnings)
+            warnings = (text(f"! {in_app_terms(warning)}", "$warning") for warning in data.warnings)
             brief = len(data.name + data.reading) < 64
             self._texts.border_title = line(f"{data.name} · {data.reading}" if brief else data.name)
             self._reading.show(lines(text("" if brief else data.reading, MUTED), *warnings, text(data.credit, MUTED)))

@@ -1,33 +1,32 @@
-"""The rows for judges, data sets and phrases: pick or type one, or switch several on and off."""
+"""The rows for judges, phrases and findings: pick or type one, or switch several on and off."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
-from msgspec.structs import replace
 from textual.app import App
 from textual.content import Content
 
-from workbench.core.events import Loading
 from workbench.core.options import options_of, several
 from workbench.core.results import Finding
-from workbench.core.specs import DEFAULT_JUDGE, DataSpec, JudgeSpec, Phrase
-from workbench.datasets.catalog import ENTRIES, is_available
+from workbench.core.specs import DEFAULT_JUDGE, JudgeSpec, Phrase
 from workbench.judges.backend import backend_of
 from workbench.judges.files import judge_from, located
 from workbench.judges.keys import with_keys
+from workbench.report.findings import label_of
+from workbench.tui import recent
 from workbench.tui.background import in_background
-from workbench.tui.choices import Responses
 from workbench.tui.dialogs.basic import TextDialog
 from workbench.tui.dialogs.picker import Picker, PickerItem
 from workbench.tui.settings.basic import Setting
 from workbench.tui.state import AppState
-from workbench.tui.widgets.marks import MUTED, PHRASE, line
+from workbench.tui.widgets.marks import MUTED, PHRASE, line, short_path
 
 T = TypeVar("T")
+_HERE = "in this folder"
 _SUGGESTED = {
     DEFAULT_JUDGE: "the default; 1 GB to download",
     "google/flan-t5-small": "quick to try, but a poor judge",
@@ -82,11 +81,16 @@ class ListSetting(Setting, Generic[T]):
                 if all(value != other for other, _ in found):
                     found.append((value, note))
             own = [PickerItem(self.name(value), partial(pick, value), note, value in now) for value, note in found]
-            return [*own, *self.further(app, app_state)]
+            files = (PickerItem(file.name, partial(add, str(file)), _HERE) for file in self.unread_files(app_state))
+            return [*files, *own, *self.further(app, app_state)]
 
         browsed, blank = partial(add, browsed=True), self.PLACEHOLDER
         picker = Picker(self.label, self.about, options, typed=add, placeholder=blank, browsed=browsed, many=many)
         await app.push_screen_wait(picker)
+
+    def unread_files(self, app_state: AppState) -> Sequence[Path]:
+        """Returns files to offer, which are read only when one is picked."""
+        return ()
 
     def further(self, app: App[Any], app_state: AppState) -> Sequence[PickerItem]:
         return ()
@@ -103,9 +107,12 @@ class Judges(ListSetting[JudgeSpec]):
 
     def offered(self, app_state: AppState) -> Sequence[tuple[JudgeSpec, str]]:
         choices = app_state.choices
-        found = [(with_keys(JudgeSpec(model)), note) for model, note in _SUGGESTED.items()]
-        found += [(judge, file.name if file else "as typed") for judge, file in choices.known_judges]
-        return [*found, (choices.judge, "as chosen in Setup")]
+        suggested = [(with_keys(JudgeSpec(model)), note) for model, note in _SUGGESTED.items()]
+        nearby = recent.nearby_judges()
+        own = [(judge, short_path(file) if file else "used before") for judge, file in nearby]
+        own += [(judge, "as used here") for judge, _ in reversed(choices.known_judges)]
+        own = [(judge, note) for judge, note in own if all(judge != other for other, _ in suggested)]
+        return [*own, *suggested, (choices.judge, "as chosen in Setup")]
 
     def further(self, app: App[Any], app_state: AppState) -> Sequence[PickerItem]:
         if not self.optional:
@@ -139,62 +146,10 @@ class Judges(ListSetting[JudgeSpec]):
         app_state.choices.known_judges.append((judge, file))
         return (judge,)
 
-
-async def read_data(spec: DataSpec, report: Callable[[Loading], None] = lambda loading: None) -> Responses:
-    """Reads a data set on a thread, from which `report` is called."""
-
-    def read() -> Responses:
-        from workbench.datasets.loading import load
-
-        return Responses(load(spec, lambda done, total: report(Loading(f"Downloading {spec.source}", done, total))))
-
-    return await in_background(read)
-
-
-@dataclass(frozen=True)
-class Data(ListSetting[DataSpec]):
-    labelled: bool = False  # offer only sets of labelled texts
-
-    PLACEHOLDER = "or type the path of a CSV, TSV, JSON, JSON Lines, xlsx or Parquet file"
-
-    def name(self, value: DataSpec) -> str:
-        return Path(value.source).name
-
-    def offered(self, app_state: AppState) -> Sequence[tuple[DataSpec, str]]:
-        named = [
-            (DataSpec(name), ("" if is_available(name) else "↓ ") + entry.description)
-            for name, entry in ENTRIES.items()
-            if entry.labelled or not self.labelled
-        ]
-        own = [(data, "your file") for data in app_state.choices.known_data.values()]
-        # A set that is chosen stands in its usual row, whatever its limit and task.
-        chosen = {data.source: data for data in self.values(app_state)}
-        return [(chosen.get(data.source, data), note) for data, note in (*named, *own)]
-
-    async def read(self, app: App[Any], app_state: AppState, typed: str, *, browsed: bool) -> Sequence[DataSpec]:
-        from workbench.datasets.layouts import ColumnsUnclear
-        from workbench.datasets.winners import WinnersUnclear
-        from workbench.tui.dialogs.columns import ColumnDialog, WinnersDialog
-
-        spec, dialog = DataSpec(typed), app.screen.query_one(".dialog")
-        while typed not in ENTRIES:
-            dialog.border_subtitle = "Reading…"
-            try:
-                app_state.data = spec, await read_data(spec)
-            except ColumnsUnclear as unclear:
-                if not await app.push_screen_wait(columns := ColumnDialog(unclear)):
-                    return ()
-                spec = replace(spec, columns=spec.columns | columns.columns)
-            except WinnersUnclear as unclear:
-                if not await app.push_screen_wait(winners := WinnersDialog(unclear)):
-                    return ()
-                spec = replace(spec, winners=winners.values)
-            else:
-                app_state.choices.known_data[typed] = spec
-                break
-            finally:
-                dialog.border_subtitle = ""
-        return (spec,)
+    async def take(self, app_state: AppState, value: object) -> bool:
+        choices = app_state.choices
+        choices.known_judges += [(judge, choices.file_of(judge)) for judge in several(value)]
+        return await super().take(app_state, value)
 
 
 @dataclass(frozen=True)
@@ -248,7 +203,7 @@ class Findings(ListSetting[Finding]):
     PLACEHOLDER = "or type the name of a session, or the path of a file of findings"
 
     def name(self, value: Finding) -> str:
-        return value.name
+        return label_of(value)
 
     def shown(self, app_state: AppState) -> Content:
         return super().shown(app_state) if self.values(app_state) else line("those of this session", MUTED)

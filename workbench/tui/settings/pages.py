@@ -10,7 +10,8 @@ from workbench.core.results import Finding
 from workbench.core.specs import DataSpec, JudgeSpec, Limits, Phrase, RunSpec
 from workbench.tui.choices import from_setup
 from workbench.tui.settings.basic import Choice, Setting, Switches, Typed
-from workbench.tui.settings.lists import Data, Findings, Judges, Phrases
+from workbench.tui.settings.data import Columns, Data
+from workbench.tui.settings.lists import Findings, Judges, Phrases
 
 _SWITCHES = "Enter switches one on or off."
 _DOWNLOADED = "A set marked ↓ is downloaded on first use."
@@ -36,6 +37,8 @@ def row_for(declared: DeclaredOption, owner: str) -> Setting:
         return Judges(label, path, f"{option.help} {_SWITCHES * declared.many}", optional=bool(unset))
     if kind is DataSpec:
         return Data(label, path, f"{option.help} {_DOWNLOADED} {_SWITCHES * declared.many}", option.labelled)
+    if declared == options_of(DataSpec)["columns"]:
+        return Columns(label, owner, "Which column plays which role.")
     if option.reads:
         return Choice(label, path, option.help, {**unset, **option.notes}, "none", partial(_check_file, option.reads))
     if declared.many and declared.choices:

@@ -1,37 +1,23 @@
 """Shows the keys: in the tab bar, in the key bar and on the help page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
-from textual import events
+from textual import actions, events
 from textual.binding import ActiveBinding, Binding
 from textual.content import Content
 from textual.dom import DOMNode
 from textual.widget import Widget
 
-from workbench.tui.widgets.marks import KEY, MUTED, fit, justified, line, lines, text
+from workbench.tui.widgets.marks import FAINT, KEY, MUTED, fit, justified, line, lines, text
 
 _NUMBERS = "¹²³⁴⁵⁶⁷⁸⁹"
 _ALWAYS = ("help", "quit")
 # What the analyst most likely wants next, where it applies; the others follow in the order of their bindings.
 _FIRST = (
-    *("pause", "go_on", "stop", "replay_move", "replay_end"),
-    *(
-        "leave",
-        "edit",
-        "launch",
-        "start",
-        "review",
-        "make",
-        "open",
-        "resume",
-        "steer",
-        "family",
-        "send",
-        "export",
-        "replay",
-        "options",
-    ),
-)
+    "pause", "go_on", "stop", "replay_move", "replay_end", "leave", "edit", "launch", "start", "review", "make", "use",
+    "open", "resume", "steer", "family", "send", "playground", "edit_judge", "step", "export", "replay", "options",
+)  # fmt: skip
 _MOVING = (
     ("1 2 3 …", "Go to a tab; a click does too"),
     ("tab", "Move to the next panel or field"),
@@ -67,10 +53,12 @@ class _Strip(Widget):
 
 
 class TabBar(_Strip):
-    def __init__(self, names: Sequence[str]) -> None:
+    """The tabs, below the stage of the work that each belongs to."""
+
+    def __init__(self, stages: Mapping[str, str]) -> None:
         super().__init__()
-        self._names = names
-        self._active = names[0]
+        self._stages, self._names = stages, list(stages)
+        self._active = self._names[0]
         self._busy: str | None = None
 
     def show(self, active: str, busy: str | None) -> None:
@@ -93,7 +81,17 @@ class TabBar(_Strip):
         self._targets = ()
         numbers = _NUMBERS.ljust(len(self._names))
         labels = [(label(number, name), name) for number, name in zip(numbers, self._names, strict=False)]
-        return self._lay(labels, 0, int(self.size.width >= sum(len(name) + 5 for name in self._names) + 4))
+        gap = int(self.size.width >= sum(len(name) + 5 for name in self._names) + 4)
+        captions = (
+            self._caption(stage, sum(own.cell_length + gap for own, _ in tabs))
+            for stage, tabs in groupby(labels, lambda own: self._stages[own[1]])
+        )
+        return lines(Content().join(captions), self._lay(labels, 0, gap))
+
+    def _caption(self, stage: str, width: int) -> Content:
+        style = "bold $primary" if stage == self._stages[self._active] else MUTED
+        rule = Content(f" {'─' * (width - len(stage) - 3)}").stylize(FAINT) if width > len(stage) + 3 else Content()
+        return fit(line(stage, style).pad_left(1) + rule, width)
 
     async def on_click(self, event: events.Click) -> None:
         if name := self._target(event):
@@ -128,13 +126,14 @@ class KeyBar(_Strip):
             self.app.simulate_key(key)
 
 
-def described(node: DOMNode) -> Iterator[Binding]:
-    """Yields the node's own bindings that have a tooltip, without those whose key a subclass has taken over."""
+def applicable(node: DOMNode) -> Iterator[Binding]:
+    """Yields the node's own bindings that have a tooltip and work now. A subclass may have taken a key over."""
     taken: set[str] = set()
     for kind in type(node).__mro__:
         own = [binding for binding in vars(kind).get("BINDINGS", ()) if isinstance(binding, Binding)]
-        if kind.__module__.startswith("workbench."):
-            yield from (binding for binding in own if binding.tooltip and binding.key not in taken)
+        for binding in own if kind.__module__.startswith("workbench.") else ():
+            if binding.tooltip and binding.key not in taken and node.check_action(*actions.parse(binding.action)[1:]):
+                yield binding
         taken |= {binding.key for binding in own}
 
 
@@ -147,6 +146,6 @@ def _section(title: str, keys: list[tuple[str, str]]) -> Content:
 
 
 def help_page(pane: DOMNode, about: str) -> Content:
-    own, everywhere = ([(first_key(n, b), b.tooltip) for b in described(n)] for n in (pane, pane.app))
-    keys = _section("On this tab, where they apply", own), _section("Everywhere", [*_MOVING, *everywhere])
+    own, everywhere = ([(first_key(n, b), b.tooltip) for b in applicable(n)] for n in (pane, pane.app))
+    keys = (_section("Here and now", own) if own else None), _section("Everywhere", [*_MOVING, *everywhere])
     return lines(text(about), *keys, text(_FIGURES, MUTED), gap=1)

@@ -17,6 +17,7 @@ from workbench.report.summary import SummaryTable
 from workbench.report.wording import number
 from workbench.tui.widgets.drawn import Part
 from workbench.tui.widgets.marks import MUTED, line, lines, said, text, word_diff
+from workbench.tui.wording import in_app_terms
 
 
 def table_of(table: SummaryTable) -> RenderableType:
@@ -36,13 +37,13 @@ def _provenance(state: RunState) -> Iterator[str]:
 
 def details(state: RunState) -> RenderableType:
     summary = summarise(state)
-    notices = [plain(f"! {notice.text}" if notice.warning else notice.text) for notice in state.notices]
+    notices = [plain("! " * notice.warning + in_app_terms(notice.text)) for notice in state.notices]
     blocks: tuple[Sequence[RenderableType], ...] = (
         [plain(summary.finding, "bold")],
-        [plain(state.message)] if state.message else [],
+        [plain(in_app_terms(state.message))] if state.message else [],
         [plain(summary.listing)] if summary.listing else [],
         *([table_of(table)] for table in summary.tables),
-        [*map(plain, summary.notes), *notices],
+        [*(plain(in_app_terms(note)) for note in summary.notes), *notices],
         [plain(fact, "dim") for fact in _provenance(state)],
     )
     return Group(*[part for block in blocks if block for part in (*block, Text())][:-1])

@@ -9,6 +9,7 @@ from textual.content import Content
 from workbench.core.figures import Estimate
 from workbench.core.text import one_line, printable
 from workbench.report.wording import reasoning_in
+from workbench.tui.wording import in_app_terms
 
 MUTED = "$secondary"
 FAINT = "$border-blurred"
@@ -60,7 +61,7 @@ def said(reply: str | None, label: str = "Judge") -> Content:
 
 
 def problem(message: str) -> Content:
-    return text(f"✗ {message}", BAD)
+    return text(f"✗ {in_app_terms(message)}", BAD)
 
 
 def bar(share: float | None, width: int, style: str = "$primary") -> Content:

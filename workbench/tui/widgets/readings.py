@@ -65,7 +65,9 @@ def _distribution(before: Reading, after: Reading, mode: str, width: int) -> lis
 
 
 def _contributions(tried: Tried, width: int) -> list[Content]:
-    rows = [justified(line(word, PHRASE), line(number(lost, signed=True)), width) for word, lost in tried.contributions]
+    rows = [
+        justified(line(word, PHRASE), line(number(added, signed=True)), width) for word, added in tried.contributions
+    ]
     return [justified(line("word", MUTED), line("adds", MUTED), width), *rows] if rows else []
 
 

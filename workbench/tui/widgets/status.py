@@ -62,9 +62,9 @@ class StatusLine(Drawn):
             doing, done, total = astuple(state.progress or Progress("Starting…", 0, 0))
         halt = "Stopping… x leaves at once" if job.stopping else "Paused"
         stage = line(halt, "bold $warning") if job.stopping or job.paused else None
-        left = f" · {duration(state.left)} left" if state.left and not stage else ""
-        spent = "" if state.loading and not state.usage.calls else spending(state, roomy=width > 110) + left
-        track = gauge(done / total if total else 0, width // 4 if width > 110 else 12)
+        doing += f" · {duration(state.left)} left" if state.left and not loading else ""
+        spent = "" if state.loading and not state.usage.calls else spending(state, roomy=width > 110)
+        track = gauge(done / total if total else 0, width // 4 if width > 110 else 8)
         return justified(track + " " + (stage or line(doing)), line(spent, MUTED), width)
 
     @staticmethod

@@ -67,7 +67,7 @@ class EndpointJudge(ConcurrentJudge):
             raise
         self._dialect = dialect = msgspec.json.decode(found, type=Dialect)
         self._caps = dialects.reply_caps(spec, dialect, reply_tokens)
-        self._cap = self._caps[0]
+        self._cap = self.longest_reply = self._caps[0]
         read: Read = "probabilities" if dialect.alternatives else "text"
         blank = dialects.request(spec, replace(dialect, routed=False), chat_messages(spec, Prompt("")), self._cap)
         self._settings = msgspec.json.encode(blank, order="sorted").decode()

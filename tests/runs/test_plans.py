@@ -1,0 +1,33 @@
+"""The range that is announced before a run holds what it then spends."""
+
+from functools import reduce
+
+import pytest
+
+from tests.support.scripted import answers_file, run
+from tests.support.server import ScriptedServer
+from tests.support.simulated import NOISES, planted, rated_file, simulated
+from workbench.core.events import Planned, Progress, RunState, fold_whole
+from workbench.experiments.audit.spec import AuditSpec
+from workbench.experiments.score.spec import ScoreSpec
+from workbench.judges.backends.openai.spec import EndpointSpec
+
+
+@pytest.mark.parametrize("weak", [True, False])
+def test_an_audit_has_one_plan_and_one_count_that_cover_its_parts(tmp_path, weak):
+    data, frames = rated_file(tmp_path, 40), []
+    judge = planted(data, "authority") if weak else simulated(data, **list(NOISES.values())[-1])
+    state = run(AuditSpec(judge, data), frames=frames)
+    assert state.planned.fewest <= state.usage.calls <= state.planned.calls
+    assert sum(isinstance(frame.event, Planned) for frame in frames if frame.whole is None) == 1
+    last_of_a_part = max(n for n, frame in enumerate(frames) if frame.whole and isinstance(frame.event, Progress))
+    shown = reduce(fold_whole, frames[: last_of_a_part + 1], RunState())
+    assert (shown.planned, shown.usage.calls, shown.progress.stage) == (state.planned, state.usage.calls, "Probing")
+
+
+@pytest.mark.parametrize("reasoning", ["", "I have thought about this. " * 40])
+def test_the_range_of_cost_holds_short_and_long_replies(tmp_path, reasoning):
+    with ScriptedServer(lambda prompt: f"{reasoning}Score: 4") as server:
+        keys = {"prompt": "Rate {response}", "read": "text", "price_input": 1, "price_output": 10}
+        state = run(ScoreSpec(EndpointSpec("openai:scripted", base_url=server.url, **keys), answers_file(tmp_path, 10)))
+    assert 0 < state.planned.least_cost < state.usage.cost < state.planned.cost

@@ -1,0 +1,32 @@
+"""Orders the app's tabs by the stages of the work. Further steps of a tab share its place in the bar."""
+
+from workbench.core.registry import Tab, experiment, experiments
+
+# Each is the class NamePane of the module panes.name.
+OWN_TABS = {
+    tab.title: tab
+    for tab in (
+        Tab("Setup", "", 0, stage="set up"),
+        Tab("Playground", "", 60, stage="understand"),
+        Tab("Sessions", "", 100, stage="keep"),
+    )
+}
+EXPERIMENTS = {own.shown_in.title: own for own in experiments()}
+_ALL = {title: own.shown_in for title, own in EXPERIMENTS.items()} | OWN_TABS
+PANES = sorted(_ALL, key=lambda title: _ALL[title].order)
+TABS = [title for title in PANES if _ALL[title].under not in _ALL]
+STAGES = {title: _ALL[title].stage for title in TABS}
+
+
+def in_bar(title: str) -> str:
+    """Returns the tab under which a pane is found."""
+    return title if title in TABS else _ALL[title].under
+
+
+def steps_of(title: str) -> list[str]:
+    """Returns the panes that share a tab with this one, in their order."""
+    return [own for own in PANES if in_bar(own) == in_bar(title)]
+
+
+def pane_of(slot: str) -> str:
+    return experiment(slot.partition(" ")[0]).shown_in.title

@@ -1,0 +1,35 @@
+"""Rewrites a message that was made for the command line in the app's own terms."""
+
+import re
+import shlex
+from functools import cache
+
+from workbench.core.options import options_of
+from workbench.core.registry import experiments
+from workbench.core.specs import DataSpec, JudgeSpec, Limits
+
+_FLAG = re.compile(r"""(?<![\w-])(--[a-z-]+)(?: (?!(?:if|or|and)\b)((?:'[^']*'|"[^"]*"|[\w=-]|[.,](?=[\w-]))+))?""")
+_COMMAND = re.compile(r"`workbench (\w+)(?:[^`]*--what (\w+))?[^`]*`")
+_PLACES = {"attacks": "Playground", "data": "AdvGLUE"}  # of the commands that have no tab of their name
+
+
+@cache
+def _labels() -> dict[str, str]:
+    specs: tuple[type, ...] = (*(own.spec for own in experiments()), JudgeSpec, DataSpec, Limits)
+    return {own.flag: own.option.label for spec in reversed(specs) for own in options_of(spec).values()}
+
+
+def _option(flag: re.Match[str]) -> str:
+    if (label := _labels().get(flag[1])) is None:
+        return flag[0]
+    return f"“{shlex.split(flag[2])[0]}” under {label}" if flag[2] else f"the option {label}"
+
+
+def _place(command: re.Match[str]) -> str:
+    place = f"the {command[2]} export" if command[2] else f"the {_PLACES.get(command[1], command[1].title())} tab"
+    return f"T{place[1:]}" if command.string[: command.start()][-2:] in ("", ". ") else place
+
+
+def in_app_terms(message: str) -> str:
+    """Names an option by its row and a command by its tab."""
+    return _FLAG.sub(_option, _COMMAND.sub(_place, message))
