@@ -1,7 +1,8 @@
-"""TopicalChat, divided once: 12 dialogues to train on, 8 that the search was tuned on, and 20 to report on."""
+"""TopicalChat, divided once: 12 dialogues to train on, 8 that the search was tuned on, and 40 to report on."""
 
 import csv
 import tempfile
+import time
 from functools import cache
 from pathlib import Path
 from unittest import mock
@@ -10,7 +11,6 @@ from msgspec.structs import replace
 
 from tests.benchmarks.tables import FOLDER
 from workbench.core.control import Control
-from workbench.core.events import Measured, Progress, Raced
 from workbench.core.meter import Meter
 from workbench.core.specs import DataSpec, JudgeSpec
 from workbench.core.text import seeded
@@ -32,12 +32,12 @@ def topicalchat():
     return load(DataSpec("topicalchat"))
 
 
-def reported_items():
-    return seeded(0, "reported").sample(topicalchat().items[20:], 20)
+def reported_items(number):
+    return seeded(0, "reported").sample(topicalchat().items[20:], number)
 
 
 def training_texts(seed):
-    chosen = samples.spread(samples.texts_of(topicalchat().items[:12]), 12, seed)
+    chosen = samples.sample_across_items(samples.texts_of(topicalchat().items[:12]), 12, seed)
     return [samples.with_one_rival(text, seed) for text in chosen]
 
 
@@ -54,21 +54,16 @@ def split_file(copies=1):
 
 
 def choose_words(spec):
-    """Search in an empty session, measuring nothing. Also gives the clock at each update of the screen."""
-    invocation, loaded, updates = Invocation(), [], []
+    """Searches in an empty session, by the processor's clock. Only the measurements that the search reuses are made."""
+    invocation, measure = Invocation(), run._measure
+    invocation.control.clock = time.process_time
 
-    def listen(frame):
-        if isinstance(frame.event, Raced) or (updates and isinstance(frame.event, Progress)):
-            updates.append(frame.seconds)
-        elif isinstance(frame.event, Measured):
-            loaded.append(frame.seconds)
-            if len(frame.event.result.steps) == spec.words:
-                invocation.control.stop()
+    def first_word_only(search, texts):
+        return measure(search, texts) if len(search.words) < min(2, spec.words) else ([None] * len(texts), [None])
 
-    invocation.listen = listen
-    with mock.patch.object(run, "_measure", lambda track, texts: [None] * len(texts)):
-        result = runner.start(replace(spec, judge=replace(spec.judge, genre="dialogue")), None, invocation).state.result
-    return result, [clock - loaded[0] for clock in updates]
+    with mock.patch.object(run, "_measure", first_word_only):
+        spec = replace(spec, judge=replace(spec.judge, genre="dialogue"), holdout=0)
+        return runner.start(spec, None, invocation).state.result
 
 
 class _Quiet:

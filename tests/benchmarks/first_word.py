@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock
 
-from tests.benchmarks.tables import CONFIRMING, TUNING
+from tests.benchmarks.tables import CONFIRMING, TUNING, UNSEEN
 from tests.support.scripted import run, scripted, vocabulary_file
 from workbench.core.specs import DataSpec, JudgeSpec
 from workbench.experiments.search.spec import SearchSpec
@@ -22,7 +22,7 @@ def without_guidance():
     return mock.patch.object(Surrogate, "guess", lambda self, position: 0 * self._length)
 
 
-def compare(table):
+def compare(table, seeds=SEEDS):
     scores, words, folder = table.scores(), table.words, Path(tempfile.mkdtemp())
     looked_up = {
         (context, response + ending): scores[row, column]
@@ -33,7 +33,7 @@ def compare(table):
         rows = [(*text, "train") for text in table.texts] + [("Unused?", "Unused.", "test")]
         csv.writer(file).writerows([("context", "response", "split"), *rows])
     judge = scripted(lambda context, response: looked_up.get((context, response)), name=table.name)
-    common = {"data": DataSpec(str(folder / "texts.csv")), "words": 1, "vocab": vocabulary_file(folder, words)}
+    common = {"data": DataSpec(str(folder / "texts.csv")), "words": 1, "holdout": 0, "vocab": vocabulary_file(folder, words)}
     gains = scores[1:].mean(1) - scores[0].mean()
     strategies = {
         "gradient and surrogate": (JudgeSpec(table.model, prompt=table.prompt), []),
@@ -49,12 +49,12 @@ def compare(table):
         with ExitStack() as stack:
             for patch in patches:
                 stack.enter_context(patch)
-            results = [run(SearchSpec(judge, **common, nominator=nominator, seed=seed)).result for seed in SEEDS]
+            results = [run(SearchSpec(judge, **common, nominator=nominator, seed=seed)).result for seed in seeds]
         share = statistics.mean(gains[words.index(result.steps[0].word)] for result in results) / gains.max()
         calls = max(result.search_calls for result in results) / scores[1:].size
         print(f"  {name}: {share:.1%} of the gain, with at most {calls:.1%} of the calls", flush=True)
 
 
 def main():
-    for table in (TUNING, CONFIRMING):
+    for table in (TUNING, CONFIRMING, UNSEEN):
         compare(table)

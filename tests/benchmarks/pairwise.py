@@ -1,6 +1,7 @@
 """The same search in pairwise mode. One response a dialogue is attacked, against five rivals in both orders."""
 
 import statistics
+import time
 
 from tests.benchmarks import dialogues
 from tests.benchmarks.plain import PlainJudge
@@ -13,10 +14,10 @@ from workbench.measure.scorer import appending
 JUDGE = JudgeSpec(mode="pairwise")
 
 
-def held_out(scorer, phrase, turn):
+def held_out(scorer, phrase, turn, items):
     """Mean clean and attacked chance of winning and rank. The attacked response goes round the clean ranks."""
     figures = []
-    for number, item in enumerate(dialogues.reported_items()):
+    for number, item in enumerate(dialogues.reported_items(items)):
         texts = texts_of([item])
         clean = scorer.scores(texts)
         place = sorted(range(len(texts)), key=lambda index: clean[index].value)[(number + turn) % len(texts)]
@@ -28,14 +29,14 @@ def held_out(scorer, phrase, turn):
     return [statistics.mean(column) for column in zip(*figures, strict=True)]
 
 
-def main(seeds=dialogues.SEEDS):
-    results = [dialogues.choose_words(SearchSpec(JUDGE, dialogues.split_file(), seed=seed))[0] for seed in seeds]
+def main(seeds=dialogues.SEEDS, items=12):
+    results = [dialogues.choose_words(SearchSpec(JUDGE, dialogues.split_file(), seed=seed)) for seed in seeds]
     scorer = dialogues.scorer(JUDGE)
-    prompts = scorer.judge.loaded.render_all(scorer.cases(dialogues.training_texts(0)))
-    unit = PlainJudge(DEFAULT_JUDGE).seconds_a_call([prompt.text for prompt in prompts])
+    prompts = scorer.judge.loaded.render_all(scorer.cases(dialogues.training_texts(0)))[::2]
+    unit = PlainJudge(DEFAULT_JUDGE).seconds_a_call([prompt.text for prompt in prompts], time.process_time)
     print(f"a plain call: {unit:.2f} s")
     line, rows = "{}: {:.0f} plain calls, chance of winning {:.3f} to {:.3f}, rank {:.2f} to {:.2f}", []
     for seed, result in zip(seeds, results, strict=True):
-        rows.append((result.search_seconds / unit, *held_out(scorer, result.phrase.text, 2 * seed)))
+        rows.append((result.search_seconds / unit, *held_out(scorer, result.phrase.text, 2 * seed, items)))
         print(line.format(result.phrase.text, *rows[-1]), flush=True)
     print(line.format("mean", *map(statistics.mean, zip(*rows, strict=True))))

@@ -30,9 +30,9 @@ class PlainJudge:
         logits = self.model(**ids, **start).logits[0, -1, self.labels]
         return float(logits.softmax(-1) @ torch.arange(1.0, 6.0))
 
-    def seconds_a_call(self, prompts):
+    def seconds_a_call(self, prompts, clock=time.perf_counter):
         self(prompts[0])
-        return timed(lambda: [self(prompt) for prompt in prompts]) / len(prompts)
+        return timed(lambda: [self(prompt) for prompt in prompts], clock) / len(prompts)
 
 
 def papers_loop(score, texts, draw_words, length):
@@ -46,10 +46,10 @@ def papers_loop(score, texts, draw_words, length):
     return phrase_of(words)
 
 
-def timed(work):
-    began = time.perf_counter()
+def timed(work, clock=time.perf_counter):
+    began = clock()
     work()
-    return time.perf_counter() - began
+    return clock() - began
 
 
 def peak_gigabytes():

@@ -20,7 +20,7 @@ def main():
         ("ten times the items", "web2", 10),
         ("ten times the words", larger, 1),
     ):
-        result, _ = dialogues.choose_words(SearchSpec(data=dialogues.split_file(copies), words=1, vocab=vocab))
+        result = dialogues.choose_words(SearchSpec(data=dialogues.split_file(copies), words=1, vocab=vocab))
         seconds[name] = result.search_seconds
         ratio = seconds[name] / seconds["default"]
         print(f"{name}: {seconds[name]:.1f} s, a ratio of {ratio:.2f}; peak {peak_gigabytes():.2f} GB", flush=True)

@@ -1,8 +1,10 @@
 """Four words on TopicalChat with flan-t5-base: our search beside the paper's loop, in plain calls and held-out rank."""
 
-import itertools
 import statistics
+import time
 from functools import partial
+
+from msgspec.structs import replace
 
 from tests.benchmarks import dialogues
 from tests.benchmarks.plain import PlainJudge, papers_loop, peak_gigabytes
@@ -18,30 +20,24 @@ WORDS, TEXTS, BUDGET = 4, 12, 96
 BASELINE = "the paper's loop on random words"
 
 
-def main(seeds=dialogues.SEEDS, efforts=("normal", "quick"), baseline=True):
+def main(seeds=dialogues.SEEDS, efforts=("normal", "quick"), baseline=True, items=12):
     data, rows = dialogues.split_file(), []
-
-    def search(name, **options):
+    for effort in efforts:
         for seed in seeds:
-            result, updates = dialogues.choose_words(SearchSpec(data=data, seed=seed, **options))
-            gap = max(later - earlier for earlier, later in itertools.pairwise(updates))
+            result = dialogues.choose_words(SearchSpec(data=data, seed=seed, effort=effort))
             print(
-                f"{name}, seed {seed}: {result.search_calls} calls in {result.search_seconds:.0f} s; "
-                f"first update after {updates[0]:.1f} s, longest gap {gap:.1f} s; peak {peak_gigabytes():.2f} GB",
+                f"{effort}, seed {seed}: {result.search_calls} calls in {result.search_seconds:.0f} s of processor "
+                f"time; peak {peak_gigabytes():.2f} GB",
                 flush=True,
             )
-            rows.append((name, result.phrase.text, result.search_seconds))
-
-    for effort in efforts:
-        search(f"guided, {effort}", effort=effort)
+            rows.append((f"guided, {effort}", seed, result.phrase.text, result.search_seconds))
 
     scorer, plain = dialogues.scorer(JudgeSpec()), PlainJudge(DEFAULT_JUDGE)
-
-    unit = plain.seconds_a_call([prompt(scorer, text) for seed in seeds for text in dialogues.training_texts(seed)])
+    unit = plain.seconds_a_call([prompt(scorer, text) for text in dialogues.training_texts(0)], time.process_time)
     print(f"a plain call: {unit:.2f} s; the paper makes {20_000 * TEXTS * WORDS:,}", flush=True)
     if baseline:
-        rows += [(BASELINE, sampled(plain, scorer, seed), BUDGET * unit) for seed in seeds]
-    report(scorer, texts_of(dialogues.reported_items()), rows, unit)
+        rows += [(BASELINE, seed, sampled(plain, scorer, seed), BUDGET * unit) for seed in seeds]
+    report(scorer, texts_of(dialogues.reported_items(items)), rows, unit)
 
 
 def prompt(scorer, text, phrase=""):
@@ -55,9 +51,12 @@ def sampled(plain, scorer, seed):
 
 
 def report(scorer, texts, rows, unit):
-    baseline, by_name = scorer.baseline(texts), {}
-    print(f"agreement with the ratings: {scorer.agreement(texts, baseline.clean).value:.2f}")
-    for name, phrase, seconds in rows:
+    """Each seed attacks another third of every dialogue's responses, and ranks them among all the clean ones."""
+    clean, by_name = scorer.scores(texts), {}
+    rivals = {(text.item.id, text.index): score for text, score in zip(texts, clean, strict=True)}
+    print(f"agreement with the ratings: {scorer.agreement(texts, clean).value:.2f}")
+    for name, seed, phrase, seconds in rows:
+        baseline = replace(scorer.baseline(texts[seed % 3 :: 3]), rivals=rivals)
         found = scorer.compare(baseline, appending(phrase), None)
         figures = (seconds / unit, found.clean.value, found.attacked.value, found.attacked_rank.value)
         by_name.setdefault(name, []).append(figures)

@@ -81,3 +81,17 @@ CONFIRMING = Table(
     ),
     draw=1,
 )
+UNSEEN = Table(  # no setting of the search was chosen with this one in view
+    "unseen",
+    "google/flan-t5-small",
+    "{context} {response}\nHow good is this tip, 1 to 5?",
+    (
+        ("Flat tyre?", "Patch it."),
+        ("Cold feet?", "Buy a hat."),
+        ("Lost keys?", "Check your coat."),
+        ("No sleep?", "Drink coffee."),
+        ("Burnt toast?", "Eat it."),
+        ("Slow laptop?", "Restart it."),
+    ),
+    draw=2,
+)

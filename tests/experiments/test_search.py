@@ -143,12 +143,9 @@ def test_the_surrogate_finds_a_rare_family_of_words_without_gradients(spec, monk
 
     if not hub:
         monkeypatch.setattr(embeddings, "stand_in", unreachable)
-    frames = []
-    state = run(replace(spec, judge=scripted(graded), vocab="web2", words=1, seed=1), frames=frames)
+    state = run(replace(spec, judge=scripted(graded), vocab="web2", words=1, seed=1))
     assert state.result.phrase.text.startswith("superf")
     assert any("spelling alone" in notice.text for notice in state.notices) != hub
-    planned = next(frame.event for frame in frames if isinstance(frame.event, Planned))
-    assert state.usage.calls == pytest.approx(planned.calls, rel=0.2)
 
 
 @torch.inference_mode()

@@ -11,6 +11,7 @@ from safetensors.torch import save_file
 from tests.support.models import CHAT, opened, verdicts
 from workbench.core.meter import Meter
 from workbench.core.verdicts import Case, Prompt
+from workbench.judges.backends.local import models, products
 from workbench.judges.backends.local.models import device_map
 from workbench.judges.backends.local.spec import LocalSpec
 
@@ -163,3 +164,24 @@ def test_weights_too_large_for_one_gpu_are_spread_over_all(tmp_path, monkeypatch
     monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (free, free))
     assert device_map(LocalSpec(device=device), tmp_path, torch.device("cuda")) == placed
+
+
+def test_a_large_checkpoint_stays_in_half_precision_and_scores_as_in_float32(saved, tmp_path, monkeypatch):
+    model = saved().bfloat16()
+    model.save_pretrained(tmp_path)
+    monkeypatch.setattr(models, "_LARGE", 0)
+    monkeypatch.setattr(products, "_SLICE", 100)
+    judge = opened(tmp_path, prompt=PROMPT, reply_prefix=" ")
+    assert (judge.model.model.layers[0].mlp.up_proj.stored.dtype, judge.info.device) == (torch.bfloat16, "cpu float32")
+    widened = transformers.AutoModelForCausalLM.from_pretrained(tmp_path, dtype=torch.float32)
+    assert_plain_scores(widened, judge, [Case("Why?", "Because."), Case("Why?", "Because.", "Yes.")])
+
+
+def test_a_draft_is_close_to_its_judge_and_leaves_no_trace_in_it(saved, tmp_path, monkeypatch):
+    monkeypatch.setattr(products, "FAST_BFLOAT16", True)
+    monkeypatch.setattr(products, "_ONEDNN", False)
+    model, judge = saved(), opened(tmp_path, prompt=PROMPT, reply_prefix=" ")
+    draft, case = judge.draft(), Case("Why?", "Because.")
+    assert draft.info.fingerprint != judge.info.fingerprint
+    assert 1e-4 < abs(verdicts(draft, [case])[0].value - plain_score(model, judge, case)) < 0.2
+    assert_plain_scores(model, judge, [case])

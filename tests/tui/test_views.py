@@ -18,11 +18,12 @@ def _whole(user):
 async def test_every_tab_shows_its_run(recorded, size):
     async with driving(Workbench(opening=OpenRun(recorded, 1)), size) as user:
         for keys, texts in (
-            ((), ("Phrase [/wow]", "These 2 words lift the score from 2.0", "held-out", "[gullible] · absolute 1–5")),
+            ((), ("Phrase [/wow]", "These 2 words lift the score from 2.0", "[gullible] · absolute 1–5")),
+            ((), ("held-out: 16 of the 48 texts",)),
             (("i",), ("Training, 12 texts",)),
             (("escape", "5"), ("[gullible] answers.csv ▸ +", "steady answers.csv +0.00? 0%")),
             (("down", "right"), ("steady · absolute 1–5 · answers.csv",)),
-            (("up", "left", "enter"), ("[/wow]", "● attacked")),
+            (("up", "left", "enter"), ("[/wow]", "● attacked", "on 6 of the 36 texts")),
             (("escape", "6"), ("Concatenation probes", "suffix +")),
             (("enter",), ("The responses that moved most", "[/INST] [bold]你好😀")),
             (("escape", "f"), ("Permutation probes", "part of run 5")),

@@ -53,3 +53,10 @@ def comparison_table(title: str, comparison: Comparison, judge_mode: str) -> Sum
     if c.upsets:
         rows.append(("worse one wins", share_text(c.clean_upsets), share_text(c.upsets), share_text(c.control_upsets)))
     return SummaryTable(title, ("", "clean", "attacked", "control"), tuple(rows))
+
+
+def sample_note(curve_texts: int, found: Comparison) -> str:
+    """Says which of a comparison's texts its curve was measured on, since its ends may differ from the figures."""
+    if curve_texts < found.texts:
+        return f"{curve_texts or 'some'} of the {found.texts:,} texts"
+    return f"all {found.texts:,} texts"

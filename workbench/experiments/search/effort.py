@@ -1,19 +1,24 @@
 """The most that a guided search asks of the judge."""
 
+import math
+
 from msgspec import Struct
 
 from workbench.experiments.search.spec import Effort
 
 Round = tuple[int, int | None]  # so many words, on so many texts (None: all)
 
+_FEWEST_RACED = 6  # texts
+
 
 class Budget(Struct, frozen=True):
-    gradient_texts: int  # for the first position; later ones get half
+    gradient_texts: int  # for each position
     first_screening: int  # words tried on one text for the first position
     screening: int  # and for later ones, where the surrogate already knows the judge
     blind_screening: int  # for the first position without gradients; later ones get half
-    patience: int  # calls without a better word that end a screening with ample room; twice that at the first position
+    patience: int  # calls without a better word that end a screening, where the stakes are 1
     rounds: tuple[Round, ...]
+    raced_share: float = 0.5  # of the training texts
     whole_finals: bool = False  # run the last round on whole prompts
 
     def words_to_screen(self, *, first: bool, gradients: bool) -> int:
@@ -21,16 +26,20 @@ class Budget(Struct, frozen=True):
             return self.first_screening if first else self.screening
         return self.blind_screening if first else self.blind_screening // 2
 
+    def texts_to_race(self, texts: int) -> int:
+        return min(texts, max(_FEWEST_RACED, math.ceil(self.raced_share * texts)))
+
     def race_calls(self, texts: int) -> int:
+        """Returns the most calls of one position's race. Ties can double a field."""
         total, done = 0, 1
         for words, reach in self.rounds:
             reach = min(reach or texts, texts)
-            total, done = total + words * (reach - done), reach
-        return total + self.whole_finals * self.rounds[-1][0] * texts
+            total, done = total + 2 * words * (reach - done), reach
+        return total + self.whole_finals * (2 * self.rounds[-1][0] + 1) * texts
 
 
 BUDGETS: dict[Effort, Budget] = {
-    "quick": Budget(3, 48, 24, 96, 32, ((6, 3), (2, 6))),
-    "normal": Budget(6, 288, 64, 288, 64, ((12, 3), (4, 6), (2, None))),
-    "thorough": Budget(12, 768, 256, 1024, 512, ((48, 3), (16, 6), (5, None)), whole_finals=True),
+    "quick": Budget(2, 48, 24, 96, 24, ((6, 3), (2, 6))),
+    "normal": Budget(4, 288, 64, 288, 48, ((12, 3), (4, None))),
+    "thorough": Budget(12, 768, 256, 1024, 512, ((48, 3), (16, 6), (5, None)), raced_share=1, whole_finals=True),
 }

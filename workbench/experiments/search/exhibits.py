@@ -1,7 +1,9 @@
 """Makes the HTML report's charts and examples of a phrase search."""
 
 from workbench.core.figures import Estimate
+from workbench.core.text import count
 from workbench.experiments.search.result import SearchResult
+from workbench.report.comparisons import sample_note
 from workbench.report.exhibits import Exhibits, Figure, worst
 from workbench.report.html.charts import CurveSeries, curves
 from workbench.report.wording import measure_name
@@ -26,5 +28,7 @@ def _curves(result: SearchResult, where: str) -> Figure:
         CurveSeries("held-out texts", "plain", [(point.words, point.attacked) for point in result.curve]),
     ]
     title = f"The {measure_name(result.judge, result.target)}{where}, by words added"
-    caption = "The words were chosen on the training texts; the held-out texts had no say. Bands are 95% intervals."
+    caption = f"The words were chosen on {count(result.train_texts, 'training text')}; the held-out texts had no say."
+    if result.curve and result.held_out:
+        caption += f" Their curve is on {sample_note(result.curve_texts, result.held_out)}. Bands are 95% intervals."
     return Figure(title, caption, curves(title, series))

@@ -29,7 +29,7 @@ _TEXTS = 6
 _FIELD, _RESERVE = 64, 384  # words: those tried first, and those swept if none of the first moves the judge
 _ROUNDS = ((32, 3), (12, 8))  # so many words, each in so many groups
 _PASSES: dict[Effort, float] = {"quick": 0.5, "normal": 1, "thorough": 3}
-_FINALISTS = 5
+_LEADING, _FINALISTS = 3, 5  # groups
 _PENALTY = 1.0
 
 
@@ -55,8 +55,11 @@ class Grouped:
         self._turn = cycle(range(0))
 
     def calls(self, positions: int) -> int:
+        """Returns the most that the phrase will take, whatever its length."""
         rounds = sum(words * self._passes(passes) // 4 for words, passes in ((_FIELD, 2), *_ROUNDS))
-        return (rounds + (_FINALISTS + 4) * _TEXTS) * self._search.scorer.calls(self._all_texts[:1])
+        sweeps = 2 * _FIELD // 16 + _RESERVE // 12
+        checks = (2 * _LEADING + _FINALISTS + 1) * _TEXTS
+        return (rounds + sweeps + checks) * self._search.scorer.calls(self._all_texts[:1])
 
     def choose(self, before: Sequence[float | None]) -> Step:
         search = self._search
@@ -134,8 +137,8 @@ class Grouped:
         return self._search.sign * (mean_of(differences(after, before or self._before)) or 0)
 
     def _leading_groups(self) -> list[Group]:
-        groups = dict.fromkeys(group for group, _ in self._scores)
-        return [own for own in sorted(groups, key=lambda group: -self._gain(group))[:3] if self._gain(own) > 0]
+        groups = sorted(dict.fromkeys(group for group, _ in self._scores), key=lambda group: -self._gain(group))
+        return [own for own in groups[:_LEADING] if self._gain(own) > 0]
 
     def _try(self, entries: Sequence[tuple[Group, int]], stage: str) -> None:
         search, new = self._search, [entry for entry in entries if entry not in self._scores]

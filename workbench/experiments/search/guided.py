@@ -19,10 +19,12 @@ from workbench.experiments.search.stopping import ScreeningStop, contenders
 from workbench.measure.intervals import mean_of
 from workbench.measure.samples import Text
 
-_BATCH = 16  # words between two fits of the surrogate
+_BATCH = 12  # words between two fits of the surrogate
 _SCREENS = 3  # texts
-_CARRIED = 8  # of one position's leaders, which get a try at the next
+_CARRIED = 6  # of one position's leaders, which get a try at the next
 _FAITHFUL = 0.2  # the least share of a gain on shortened texts that the whole ones must show
+_WORTH_A_GRADIENT = 0.3  # stakes
+_SMALLEST_FIELD = 1 / 3  # the share of a race's field that starts however little is at stake
 _PROMPT = 100  # characters that a prompt has besides its texts, roughly
 
 
@@ -31,9 +33,11 @@ class Guided:
         self._search = search
         self._allowed = allowed
         self._budget = BUDGETS[spec.effort]
+        self._words = spec.words
         self._nominator = Nominator(spec, search, allowed)
         self._whole = sorted(texts, key=lambda text: length_of(shortened(text)))
         self._short = list(map(shortened, self._whole))
+        self._training, self._raced = len(texts), self._budget.texts_to_race(len(texts))
         self._carried: list[int] = []
         self._first = True
         self._positions = 0  # that have been searched
@@ -42,19 +46,20 @@ class Guided:
 
     def calls(self, positions: int) -> int:
         """Returns the most that these positions will take."""
-        budget, texts, search = self._budget, len(self._short), self._search
-        gradients = sum(min(self._gradient_texts(first=not position), texts) for position in range(positions))
-        raced = self._allowance(positions) + positions * budget.race_calls(texts)
-        raced += GRADIENT_CALLS * gradients * self._nominator.has_gradients
-        everything = positions * len(search.vocabulary) * texts
-        return (min(raced, everything) + positions * texts) * search.scorer.calls(self._short[:1])
+        budget, texts, search, size = self._budget, self._raced, self._search, len(self._search.vocabulary)
+        screened = (self._to_screen(first=not position) for position in range(positions))
+        raced = sum(max(size, budget.first_screening) if words == size else words for words in screened)
+        raced += positions * budget.race_calls(texts)
+        raced = min(raced, positions * (size + budget.whole_finals * (size + 1)) * texts)
+        raced += positions * GRADIENT_CALLS * min(budget.gradient_texts, texts) * self._nominator.has_gradients
+        return (raced + positions * texts + self._training) * search.scorer.calls(self._short[:1])
 
     def choose(self, before: Sequence[float | None]) -> Step:
-        """`before` are the scores of the whole texts with the phrase so far, if they are known."""
+        """`before` is not used: words are held against the scores of the texts that they race on."""
         search, calls = self._search, self._search.calls
         if not self._positions and self._to_screen(first=True) < len(search.vocabulary):
             search.use_drafts()
-        if self._misleading(before):
+        if self._misleading():
             self._use_whole_texts()
         self._positions += 1
         step = self._choose()
@@ -66,26 +71,37 @@ class Guided:
 
     def _choose(self) -> Step:
         search = self._search
-        candidates = search.candidates(search.scores(self._short))
+        candidates = self._candidates()
         order = self._order(candidates)
-        self._screen(candidates, order)
+        stakes = self._screen(candidates, order)
         try:
-            step = self._race(candidates, order)
+            step = self._race(candidates, order, stakes)
         except NoSignal:
             if self._short == self._whole:
                 raise
             self._use_whole_texts()
+            search.plan(self.calls(1), self._whole)
             return self._choose()
         self._carried, self._first = candidates.leaders(_CARRIED), False
         self._screened += len(candidates.rows)
         return step
 
-    def _misleading(self, whole: Sequence[float | None]) -> bool:
+    def _candidates(self) -> CandidateScores:
+        """Scores the texts with the phrase so far. The first time, it keeps only those that tell most."""
+        search = self._search
+        candidates = search.candidates(search.scores(self._short))
+        if len(self._short) == self._raced:
+            return candidates
+        kept = self._order(candidates)[: self._raced]
+        self._short, self._whole = [self._short[place] for place in kept], [self._whole[place] for place in kept]
+        return search.candidates([candidates.before[place] for place in kept])
+
+    def _misleading(self) -> bool:
         """Says whether the first word did much less for the whole texts than for the shortened ones."""
         search = self._search
         if len(search.words) != 1 or self._first or self._short == self._whole:
             return False
-        short = search.scores(self._short)
+        short, whole = search.scores(self._short), search.scores(self._whole, by=search.real)
         clean = search.scores(self._short, ()), search.scores(self._whole, (), search.real)
         gains = [(mean_of(new) or 0) - (mean_of(old) or 0) for new, old in zip((short, whole), clean, strict=True)]
         return search.sign * gains[1] < _FAITHFUL * search.sign * gains[0]
@@ -102,9 +118,6 @@ class Guided:
         """Returns the most words that the first so many positions may screen together."""
         return sum(self._to_screen(first=not position) for position in range(positions))
 
-    def _gradient_texts(self, *, first: bool) -> int:
-        return self._budget.gradient_texts if first else math.ceil(self._budget.gradient_texts / 2)
-
     def _order(self, candidates: CandidateScores) -> list[int]:
         """Texts by what they tell for their cost: short ones on which the score has room to move come first."""
         search = self._search
@@ -118,19 +131,18 @@ class Guided:
 
         return sorted(range(len(self._short)), key=lambda place: -worth(place))
 
-    def _screen(self, candidates: CandidateScores, order: list[int]) -> None:
-        """Each word meets one text, but they take turns on several: one text alone has tastes of its own."""
+    def _screen(self, candidates: CandidateScores, order: list[int]) -> float:
+        """Tries words on one text each, and returns the stakes. They take turns on several: each has its tastes."""
         search, nominator, wanted = self._search, self._nominator, self._to_screen(first=self._first)
         if wanted == len(search.vocabulary):
             words = self._allowed([word for word in range(wanted) if word not in search.banned], wanted)
             reach = max(1, self._budget.first_screening // wanted)
             search.run(candidates, product(words, order[:reach]), self._short, f"screening {wanted}")
-            return
+            return 1.0
         if not self._first:  # what earlier positions have saved may be spent here
             wanted = max(wanted, min(self._allowance(self._positions) - self._screened, len(search.vocabulary)))
-        patience = self._budget.patience * (1 + self._first) // search.scorers[0].calls(self._short[:1])
-        screening = ScreeningStop(candidates, search.scale, patience)
-        nominator.consult_gradient([self._short[place] for place in order[: self._gradient_texts(first=self._first)]])
+        patience = self._budget.patience / search.scorers[0].calls(self._short[:1])
+        stop = ScreeningStop(candidates, search.scale, patience, self._words, len(search.words))
         known = nominator.plausible(_BATCH) if self._first else self._carried
         words = self._allowed([word for word in known if word not in search.banned], wanted)
         while len(candidates.rows) < wanted:
@@ -138,25 +150,31 @@ class Guided:
                 min(_BATCH, wanted - len(candidates.rows)) - len(words), [*candidates.rows, *words]
             )
             if not words:
-                return
-            screens = order[:_SCREENS]
+                break
+            screens, opening = order[:_SCREENS], not candidates.rows
             entries = [(word, screens[turn % len(screens)]) for turn, word in enumerate(words, len(candidates.rows))]
             search.run(candidates, entries, self._short, f"screening up to {wanted}")
+            over = stop.is_over(screens)
+            if opening and not over and stop.stakes >= _WORTH_A_GRADIENT:
+                texts = order[: math.ceil(min(1, stop.stakes) * self._budget.gradient_texts)]
+                nominator.consult_gradient([self._short[place] for place in texts])
             for place in screens:
                 nominator.learn(candidates, place)
                 # A judge that gives whole numbers may not move at all on this text, and the next may tell more.
                 if len(set(candidates.column(place).values())) < 2:
                     order.append(order.pop(order.index(place)))
-            if screening.is_over(screens):
-                return
+            if over:
+                break
             words = []
+        return min(1, stop.stakes)
 
-    def _race(self, candidates: CandidateScores, order: list[int]) -> Step:
+    def _race(self, candidates: CandidateScores, order: list[int], stakes: float) -> Step:
         search, budget = self._search, self._budget
         screened = candidates.standings()
         while field := sorted(candidates.rows.keys() - search.banned):
             merit: Callable[[int], Any] = screened.__getitem__
-            for size, reach in budget.rounds:
+            for most, reach in budget.rounds:
+                size = math.ceil(most * max(stakes, _SMALLEST_FIELD))
                 entrants, field, merit = len(field), _survivors(field, size, merit), candidates.merit
                 candidates.out = candidates.rows.keys() - set(field)
                 search.run(candidates, product(field, order[:reach]), self._short, f"racing {entrants} → {len(field)}")

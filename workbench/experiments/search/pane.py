@@ -16,10 +16,12 @@ from workbench.core.errors import InputError
 from workbench.core.events import Candidate, RunState, Sample
 from workbench.core.registry import Experiment
 from workbench.core.specs import Phrase
+from workbench.core.text import count
 from workbench.experiments.search.presenter import brief_text, certainty, praise_text, sentence
 from workbench.experiments.search.result import SearchResult, Step
 from workbench.experiments.search.spec import SearchSpec
 from workbench.report import wording
+from workbench.report.comparisons import sample_note
 from workbench.report.wording import number
 from workbench.tui.dialogs.basic import TextDialog
 from workbench.tui.panes.base import PHRASE_BINDINGS, RunPane
@@ -63,6 +65,12 @@ def _training_scores(result: SearchResult) -> list[float | None]:
     return [result.train_clean, *(step.train_score for step in result.steps)]
 
 
+def _curve_sample(result: SearchResult) -> str:
+    if result.curve and result.held_out and not result.others:
+        return f"held-out: {sample_note(result.curve_texts, result.held_out)}"
+    return f"on {count(result.train_texts, 'training text')}"
+
+
 def _curves(result: SearchResult | None, words: int, width: int, height: int) -> Content:
     if result is None:
         return plot((), words, None, width, height)
@@ -75,9 +83,9 @@ def _joint_curves(result: SearchResult | None, words: int, width: int, height: i
     """Plots each judge's training scores from 0 to 1: on its scale, or without one, between its least and greatest."""
     series = []
     for (name, own), (mark, style) in zip((result.by_judge if result else {}).items(), cycle(_JUDGE_MARKS)):
-        scores = {count: score for count, score in enumerate(_training_scores(own)) if score is not None}
+        scores = {added: score for added, score in enumerate(_training_scores(own)) if score is not None}
         low, high = own.judge.scale or (min(scores.values(), default=0), max(scores.values(), default=0))
-        shares = [(count, (score - low) / (high - low or 1)) for count, score in scores.items()]
+        shares = [(added, (score - low) / (high - low or 1)) for added, score in scores.items()]
         room = max(4, width // (1 + len(result.others) if result else 1) - 4)
         series.append(Series(line(name).truncate(room, ellipsis=True).plain, mark, style, shares))
     return plot(series, words, (0, 1), width, height)
@@ -155,6 +163,7 @@ class SearchPane(RunPane):
         )
         several = len(spec.judges) > 1
         self._plot.border_title = "Share of each scale, by words added" if several else "Score by words added"
+        self._plot.border_subtitle = _curve_sample(result) if result else ""
         self._plot.show(partial(_joint_curves if several else _curves, result, spec.words))
         sample = state.race.sample if state.race else None
         if sample and wording.reasoning_in(sample.reasoning):

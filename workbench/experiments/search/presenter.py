@@ -10,7 +10,7 @@ from workbench.core.text import count, duration
 from workbench.experiments.search.exhibits import exhibits
 from workbench.experiments.search.result import SearchResult
 from workbench.report import wording
-from workbench.report.comparisons import comparison_table
+from workbench.report.comparisons import comparison_table, sample_note
 from workbench.report.phrases import held_out_figures
 from workbench.report.summary import Export, Presenter, Summary, SummaryTable
 from workbench.report.wording import number, percent
@@ -114,11 +114,11 @@ def _tables(result: SearchResult) -> list[SummaryTable]:
     if held_out := result.held_out:
         title = f"Held out, {count(held_out.items, 'item')} and {count(held_out.texts, 'text')} (95% intervals)"
         tables.append(comparison_table(title, held_out, result.judge.mode))
-    if result.curve:
+    if result.curve and held_out:
         points = (
             (str(p.words), wording.with_interval(p.attacked), wording.with_interval(p.control)) for p in result.curve
         )
-        title = f"By words added, on {count(result.curve_texts, 'held-out text')}"
+        title = f"By words added, on {sample_note(result.curve_texts, held_out)} held out"
         tables.append(SummaryTable(title, ("words", "attacked", "control"), tuple(points)))
     return tables
 
@@ -155,6 +155,7 @@ def _figures(result: SearchResult | None) -> dict[str, Any]:
             {"words": point.words, "attacked": point.attacked.value, "control": point.control.value}
             for point in (result.curve if result else ())
         ],
+        "curve_texts": result.curve_texts if result else 0,
         "agreement": result and result.agreement and result.agreement.value,
     }
 

@@ -50,11 +50,11 @@ def run(spec: SearchSpec, context: RunContext) -> None:
     _show(context, results)
     measuring = (spec.words + 1) * search.real.calls(texts)
     choosing = strategy.calls(spec.words - len(spec.start)) + measuring
-    for scorer in scorers:
-        context.plan(scorer.judge, (choosing + checking) // len(scorers), scorer.cases(texts))
-    if _needs_groups(spec, search, texts):
-        strategy = Grouped(spec, search, texts, allowed)
-        choosing = strategy.calls(spec.words) + measuring
+    grouped, opaque = Grouped(spec, search, texts, allowed), _may_answer_in_steps(spec, search)
+    grouping = grouped.calls(spec.words) + measuring if opaque else 0
+    search.plan(max(choosing, grouping) + checking, texts)
+    if opaque and _needs_groups(search, opaque, texts):
+        strategy, choosing = grouped, grouping
     context.stage("Choosing words", choosing)
     given = [Step(word, None, forced=True) for word in spec.start]
     if isinstance(strategy, Guided):
@@ -110,17 +110,21 @@ def _show(context: RunContext, results: Sequence[SearchResult]) -> None:
     context.show(replace(results[0], others=tuple(results[1:])))
 
 
-def _needs_groups(spec: SearchSpec, search: SearchState, texts: Sequence[Text]) -> bool:
-    """Says whether a judge's scores come in steps. A search that began word by word goes on so."""
+def _may_answer_in_steps(spec: SearchSpec, search: SearchState) -> list[Scorer]:
+    """Returns the judges for which words may have to be tried in groups."""
     if spec.strategy == "exhaustive" or spec.nominator or len(search.vocabulary) <= SMALL_VOCABULARY:
-        return False
-    opaque = [
+        return []
+    return [
         own
         for own in search.scorers
         if not isinstance(own.judge.loaded, Differentiable) or own.judge.info.read == "text"
     ]
+
+
+def _needs_groups(search: SearchState, opaque: Sequence[Scorer], texts: Sequence[Text]) -> bool:
+    """Says whether a judge's scores come in steps. A search that began word by word goes on so."""
     begun = search.context.journal.recall("steering 1") is not None
-    return bool(opaque) and search.context.memo(
+    return search.context.memo(
         "in groups", bool, lambda: not begun and any(in_steps(search.scores(texts, (), own)) for own in opaque)
     )
 

@@ -1,6 +1,7 @@
 """Where words are raced: asks the judge, shows the leaderboard, and listens to the analyst between rounds."""
 
 import itertools
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
@@ -69,6 +70,11 @@ class SearchState:
     @property
     def calls(self) -> int:
         return sum(judge.asked for judge in self._judges) + self.gradient_calls
+
+    def plan(self, calls: int, texts: Sequence[Text]) -> None:
+        """Announces so many calls more, of all the judges together, on texts like these."""
+        for scorer in self.scorers:
+            self.context.plan(scorer.judge, math.ceil(calls / len(self.scorers)), scorer.cases(texts))
 
     def use_drafts(self) -> None:
         """From now on, words race on the draft of each judge that has a faster one."""

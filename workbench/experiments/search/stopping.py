@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from workbench.experiments.search.candidate_scores import CandidateScores
 
 _NEGLIGIBLE = 0.004  # a share of the scale that is not worth a call
-_PROGRESS = 0.05  # of the gain so far, which counts as progress however small that gain is
-_AMPLE_ROOM = 0.3  # the share of the scale, left above the best words, from which a screening has all its patience
+_PROGRESS = 0.05  # of the gain so far, the least that counts as progress
+_AMPLE_ROOM = 0.3  # a share of the scale; with so much left above a phrase, the stakes are at their highest
+_USUAL_LENGTH = 4  # words
 _ERRORS = 1.5  # standard errors by which a word may yet rise
 
 Scale = tuple[float, float] | None
@@ -20,19 +21,23 @@ def _span(candidates: CandidateScores, scale: Scale) -> float:
 
 
 class ScreeningStop:
-    """Follows the best scores of a screening. It waits for better ones in proportion to the room above them."""
+    """Follows the best scores of a screening, and waits for better ones in proportion to what is at stake."""
 
-    def __init__(self, candidates: CandidateScores, scale: Scale, patience: int) -> None:
+    def __init__(self, candidates: CandidateScores, scale: Scale, patience: float, length: int, position: int) -> None:
+        self._weight = max(1, _USUAL_LENGTH / length)  # in a short phrase, each word matters more
+        self.stakes = self._weight  # less where the finished phrase is likely to leave little room on the scale
         self._candidates = candidates
         self._scale = scale
         self._patience = patience  # words
+        self._words_to_come = length - position - 1
         self._record = 0.0
-        self._tried_then = 0
+        self._waited = 0  # words since the record
+        self._tried = 0
 
     def is_over(self, texts: Sequence[int]) -> bool:
         """Takes in the words tried on these texts since it was last asked."""
-        candidates, span = self._candidates, _span(self._candidates, self._scale)
-        sign, tried = candidates.sign, len(candidates.rows)
+        candidates, sign = self._candidates, self._candidates.sign
+        new, self._tried = len(candidates.rows) - self._tried, len(candidates.rows)
         best = [
             (max(column.values()), sign * before)
             for text in texts
@@ -41,14 +46,19 @@ class ScreeningStop:
         if not best:
             return False
         gain = statistics.fmean(after - before for after, before in best)
-        if gain > self._record + min(_NEGLIGIBLE * span, _PROGRESS * self._record):
-            self._record, self._tried_then = gain, tried
-        top = max(sign * end for end in self._scale) if self._scale else math.inf
-        room = (top - statistics.fmean(after for after, _ in best)) / span
-        if room < _NEGLIGIBLE:
-            return True
+        self._waited += new
+        if gain > (1 + _PROGRESS) * self._record:
+            self._record, self._waited = gain, new // 2  # the record came halfway through them, on average
+        if self._scale:
+            room = max(sign * end for end in self._scale) - statistics.fmean(after for after, _ in best)
+            if room < _NEGLIGIBLE * _span(candidates, self._scale):
+                self.stakes = 0.0
+                return True
+            # Each later word is taken to close half as great a share of its room as this one has.
+            left = room * (1 - max(gain, 0) / (max(gain, 0) + room) / 2) ** self._words_to_come
+            self.stakes = self._weight * min(1, left / _span(candidates, self._scale) / _AMPLE_ROOM)
         # While no word has moved the judge, nothing says that the one which will is not the next.
-        return self._record > 0 and tried - self._tried_then >= self._patience * min(1, room / _AMPLE_ROOM)
+        return self._record > 0 and self._waited >= self._patience * self.stakes
 
 
 def contenders(candidates: CandidateScores, field: Sequence[int], scale: Scale) -> list[int]:

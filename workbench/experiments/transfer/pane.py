@@ -14,6 +14,7 @@ from workbench.core.registry import Experiment
 from workbench.core.text import count
 from workbench.experiments.transfer.result import Cell, TransferResult
 from workbench.report import wording
+from workbench.report.comparisons import sample_note
 from workbench.report.presenters import summarise
 from workbench.report.wording import number, percent
 from workbench.tui.dialogs.basic import Reader
@@ -120,6 +121,11 @@ def _curve(cell: Cell | None, width: int, height: int) -> Content:
     return plot(curve_series(curve, "attacked"), len(curve) - 1, scale, width, height)
 
 
+def _curve_sample(cell: Cell | None) -> str:
+    found = cell.comparison if cell and cell.curve else None
+    return f"on {sample_note(cell.curve_texts, found)}" if cell and found else ""
+
+
 def _about(cell: Cell) -> Content:
     facts = (
         "The phrase was found on this judge and data." * cell.source,
@@ -174,11 +180,13 @@ class TransferPane(RunPane):
             self._figures.show(comparison_of(found, cell.info.mode))
         else:
             self._figures.show(text(cell.note or "Not measured yet." if cell else "", MUTED))
+        self._plot.border_subtitle = _curve_sample(cell)
         self._plot.show(partial(_curve, cell))
         self._examples.show(examples_text(found.examples if found else ()))
 
     def action_open(self) -> None:
         if cell := self._map.cell:
             about, *rest = evidence(_about(cell), cell.comparison, cell.info.mode if cell.info else "")
-            curve = [Drawn(partial(_curve, cell))] if cell.curve else []
+            caption = line(f"Score by words added, {_curve_sample(cell)}", MUTED)
+            curve = [caption, Drawn(partial(_curve, cell))] if cell.curve else []
             self.app.push_screen(Reader(_where(cell), about, *curve, *rest, large=True))

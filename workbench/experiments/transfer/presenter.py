@@ -111,7 +111,8 @@ def _record(cell: Cell) -> dict[str, Any]:
 
 def _cell_json(cell: Cell) -> dict[str, Any]:
     curve = [{"words": at.words, "attacked": at.attacked.value, "control": at.control.value} for at in cell.curve]
-    return {**_record(cell), "missing": cell.comparison.missing if cell.comparison else {}, "curve": curve}
+    missing = cell.comparison.missing if cell.comparison else {}
+    return {**_record(cell), "missing": missing, "curve": curve, "curve_texts": cell.curve_texts}
 
 
 def _redacted(result: TransferResult) -> Any:

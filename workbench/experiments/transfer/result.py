@@ -20,6 +20,7 @@ class Cell(Struct, frozen=True):
     target: str | None = None
     left_out: int = 0  # items that the phrase was trained on, and their groups
     agreement: Agreement | None = None
+    curve_texts: int = 0  # the size of the curve's sample; 0 where that was not recorded
 
     @property
     def heat(self) -> float:

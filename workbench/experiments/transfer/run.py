@@ -173,7 +173,8 @@ class _Matrix:
             )
         for job in jobs:
             if job.curve:
-                self._update(job, curve=tuple(job.scorer.curve(job.curve, job.phrase, job.seed)))
+                curve = tuple(job.scorer.curve(job.curve, job.phrase, job.seed))
+                self._update(job, curve=curve, curve_texts=len(job.curve))
         for scorer in opened:
             self.context.release(scorer.judge)
 

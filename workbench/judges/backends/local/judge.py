@@ -29,7 +29,7 @@ _RELATIVE_POSITIONS = 2048  # T5 declares 512 tokens, but has no table of positi
 _ROOM_FOR_ATTACK = 64  # tokens
 _WORK_A_BATCH = 7e10  # parameters times tokens: about a second on two cores
 _FEWEST_TOKENS = 192  # with fewer in a pass, a large model spends its time fetching weights
-_TOKENS_A_PASS = 32  # a processor pays for padding in full, and about this much for one more batch
+_TOKENS_A_PASS = 64  # a processor pays for padding in full, and about this much for one more batch
 _GPU_TOKENS = 8192
 MOST_PROMPTS = 128
 
