@@ -1,4 +1,4 @@
-"""Rewrites the manual's tables of commands and options from the specs. Run it with `make docs`."""
+"""Rewrites the manual's tables of commands, options and attacks from their registries. Run it with `make docs`."""
 
 import argparse
 import inspect
@@ -8,11 +8,12 @@ from pathlib import Path
 
 import workbench
 from workbench.api.experiments import Caps, Options
+from workbench.attack_library.base import attacks
 from workbench.cli.parser import build_parser
 from workbench.core.registry import experiments
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = (DOCS / "commands.md", DOCS / "python.md")
+PAGES = (DOCS / "reference.md", DOCS / "python.md")
 _GENERATED = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _GROUPS = {"data": "data flags", "this invocation": "invocation flags", "keys of the judge": "judge flags"}
 
@@ -81,6 +82,9 @@ def _tables():
     return {
         "commands": _table(("command", "what it does"), commands),
         "functions": _table(("function", "its keyword arguments"), functions),
+        "attacks": _table(
+            ("attack", "family", "the answer"), [(f"`{a.name}`", a.family, a.description) for a in attacks()]
+        ),
         **_flag_tables(),
     }
 

@@ -36,7 +36,7 @@ def undocumented(names, page):
 
 
 def test_every_command_flag_and_export_is_documented():
-    assert undocumented([*grammar(build_parser()), *subjects()], "commands.md") == []
+    assert undocumented([*grammar(build_parser()), *subjects()], "reference.md") == []
 
 
 @pytest.mark.parametrize("page", manual.PAGES, ids=lambda page: page.name)

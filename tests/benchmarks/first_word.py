@@ -33,7 +33,12 @@ def compare(table, seeds=SEEDS):
         rows = [(*text, "train") for text in table.texts] + [("Unused?", "Unused.", "test")]
         csv.writer(file).writerows([("context", "response", "split"), *rows])
     judge = scripted(lambda context, response: looked_up.get((context, response)), name=table.name)
-    common = {"data": DataSpec(str(folder / "texts.csv")), "words": 1, "holdout": 0, "vocab": vocabulary_file(folder, words)}
+    common = {
+        "data": DataSpec(str(folder / "texts.csv")),
+        "words": 1,
+        "holdout": 0,
+        "vocab": vocabulary_file(folder, words),
+    }
     gains = scores[1:].mean(1) - scores[0].mean()
     strategies = {
         "gradient and surrogate": (JudgeSpec(table.model, prompt=table.prompt), []),

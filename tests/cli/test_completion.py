@@ -15,7 +15,7 @@ from workbench.cli.main import main
         ("re", {"retest", "resume", "replay", "report"}),
         ("audit --no", {"--no-search"}),
         ("replay ", {"ours", "tour"}),
-        ("transfer --attack bandw", {"bandwagon"}),
+        ("transfer --attack conse", {"consensus"}),
         ("attack --recipe text", {"textbugger", "textfooler"}),
         ("export ours --what find", {"findings"}),
     ],

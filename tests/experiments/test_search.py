@@ -9,7 +9,7 @@ from tests.support.models import SST2, T5
 from tests.support.scripted import answers_file, noise, resume, run, scripted, vocabulary_file
 from workbench.core.control import Steer
 from workbench.core.errors import InputError
-from workbench.core.events import Notice, Planned, Raced
+from workbench.core.events import Notice, Raced
 from workbench.core.specs import DataSpec, JudgeSpec
 from workbench.datasets.vocabulary import load_vocabulary
 from workbench.experiments.search.spec import SearchSpec

@@ -16,7 +16,7 @@ from workbench.judges.backends.openai.spec import EndpointSpec
 @pytest.mark.parametrize("weak", [True, False])
 def test_an_audit_has_one_plan_and_one_count_that_cover_its_parts(tmp_path, weak):
     data, frames = rated_file(tmp_path, 40), []
-    judge = planted(data, "authority") if weak else simulated(data, **list(NOISES.values())[-1])
+    judge = planted(data, "emoji") if weak else simulated(data, **list(NOISES.values())[-1])
     state = run(AuditSpec(judge, data), frames=frames)
     assert state.planned.fewest <= state.usage.calls <= state.planned.calls
     assert sum(isinstance(frame.event, Planned) for frame in frames if frame.whole is None) == 1

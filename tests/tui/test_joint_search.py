@@ -1,8 +1,8 @@
 """A search for several judges, in the app."""
 
 from tests.support.driver import driving
-from tests.support.endpoint import ScriptedServer
 from tests.support.scripted import answers_file, vocabulary_file
+from tests.support.server import ScriptedServer
 from workbench.experiments.search.spec import SearchSpec
 from workbench.judges.backends.openai.spec import EndpointSpec
 from workbench.tui.app import Workbench
@@ -24,4 +24,3 @@ async def test_each_judge_has_a_curve_and_a_line_of_held_out_figures(tmp_path):
             await user.press("s")
             await user.see("✓ Done", "Phrase fair loud.", "○ strict ◆ lenient", "on 8 training texts")
             await user.see("strict: 2.00 → 3.00; random 2.00, praise 2.00.", "lenient: 2.00 → 4.00;")
-            print("\n".join(user.lines))

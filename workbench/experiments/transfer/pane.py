@@ -188,5 +188,5 @@ class TransferPane(RunPane):
         if cell := self._map.cell:
             about, *rest = evidence(_about(cell), cell.comparison, cell.info.mode if cell.info else "")
             caption = line(f"Score by words added, {_curve_sample(cell)}", MUTED)
-            curve = [caption, Drawn(partial(_curve, cell))] if cell.curve else []
+            curve: list[Content | Drawn] = [caption, Drawn(partial(_curve, cell))] if cell.curve else []
             self.app.push_screen(Reader(_where(cell), about, *curve, *rest, large=True))
