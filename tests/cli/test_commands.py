@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 
 import pytest
 
@@ -124,7 +125,7 @@ def test_a_cost_cap_needs_prices_and_is_never_passed(capsys, server, judge, tmp_
         f'model = "openai:x"\nbase_url = "{server.url}"\nprice_input = 100\nprice_output = 100'
     )
     status, out, err = command(capsys, "score", "--judge", tmp_path / "j.toml", "--max-cost", 0.1, "--json")
-    assert (status, "at a cost of about" in err) == (3, True)
+    assert (status, bool(re.search(r"at a cost of [\d.]+ to [\d.]+", err))) == (3, True)
     assert 0 < json.loads(out)["usage"]["cost"] <= 0.1
 
 

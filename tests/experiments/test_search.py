@@ -11,9 +11,11 @@ from workbench.core.control import Steer
 from workbench.core.errors import InputError
 from workbench.core.events import Notice, Raced
 from workbench.core.specs import DataSpec, JudgeSpec
+from workbench.datasets.loading import load
 from workbench.datasets.vocabulary import load_vocabulary
 from workbench.experiments.search.spec import SearchSpec
 from workbench.judges import embeddings
+from workbench.measure.samples import split
 from workbench.runs import runner
 from workbench.runs.recording import Invocation
 
@@ -77,8 +79,10 @@ def test_held_out_items_never_influence_a_word(spec):
     asked = []
     run(replace(spec, judge=scripted(lambda c, r: asked.append((c, r)) or gullible(c, r)), holdout="all"))
     racing = {context for context, response in asked if response.endswith(" awful.")}
-    checked = {context for context, response in asked if response.endswith("super grand.")} - racing
-    assert (len(racing), len(checked)) == (6, 24)
+    checked = {context for context, response in asked if response.endswith("super grand.")}
+    training, held_out = ({item.context for item in part} for part in split(load(spec.data).items, spec.seed))
+    assert racing and racing <= training
+    assert len(held_out) == 24 and held_out <= checked
 
 
 def test_pairwise_mode_averages_both_orders(spec):

@@ -78,9 +78,9 @@ JUDGES = {
 
 @pytest.mark.parametrize("judge", JUDGES)
 @pytest.mark.parametrize(("size", "words", "effort"), [(30, 3, "normal"), (None, 1, "quick"), (None, 2, "normal")])
-def test_the_plan_is_an_upper_bound(search, judge, size, words, effort):
+def test_the_planned_range_holds_the_calls(search, judge, size, words, effort):
     frames = []
     state = run(search(JUDGES[judge](), size, words=words, effort=effort), frames=frames)
-    planned = next(frame.event for frame in frames if isinstance(frame.event, Planned))
+    plans = [frame.event for frame in frames if isinstance(frame.event, Planned) and not frame.usage.calls]
     assert state.status == "done"
-    assert state.usage.calls <= planned.calls
+    assert plans[-1].fewest <= state.usage.calls <= plans[-1].calls

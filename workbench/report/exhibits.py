@@ -6,6 +6,7 @@ from operator import eq
 
 from markupsafe import Markup
 from msgspec import Struct
+from msgspec.structs import replace
 
 from workbench.core.figures import Estimate, Example, Share
 from workbench.report.wording import after_text, number, reasoning_in
@@ -63,7 +64,8 @@ def case(
 
 
 def shown(title: str, one: Example) -> ShownExample:
-    return case(title, one.context, one.response, one.attacked, number(one.before), after_text(one), one.reasoning)
+    found = case(title, one.context, one.response, one.attacked, number(one.before), after_text(one), one.reasoning)
+    return replace(found, reasoning=one.reasoning.strip()) if one.unread else found  # a broken reply, however short
 
 
 def worst(examples: Iterable[tuple[str, Example]], *, rising: bool = True) -> tuple[ShownExample, ...]:

@@ -52,7 +52,9 @@ def run(spec: SearchSpec, context: RunContext) -> None:
     choosing = strategy.calls(spec.words - len(spec.start)) + measuring
     grouped, opaque = Grouped(spec, search, texts, allowed), _may_answer_in_steps(spec, search)
     grouping = grouped.calls(spec.words) + measuring if opaque else 0
-    search.plan(max(choosing, grouping) + checking, texts)
+    most = max(choosing, grouping) + checking
+    # A guided search that finds no signal has measured the clean texts, and ends without the check.
+    search.plan(most, texts, most if spec.strategy == "exhaustive" else min(most, search.real.calls(texts)))
     if opaque and _needs_groups(search, opaque, texts):
         strategy, choosing = grouped, grouping
     context.stage("Choosing words", choosing)

@@ -71,10 +71,11 @@ class SearchState:
     def calls(self) -> int:
         return sum(judge.asked for judge in self._judges) + self.gradient_calls
 
-    def plan(self, calls: int, texts: Sequence[Text]) -> None:
-        """Announces so many calls more, of all the judges together, on texts like these."""
+    def plan(self, calls: int, texts: Sequence[Text], fewest: int = 0) -> None:
+        """Announces at most so many calls more, of all the judges together, on texts like these."""
+        judges = len(self.scorers)
         for scorer in self.scorers:
-            self.context.plan(scorer.judge, math.ceil(calls / len(self.scorers)), scorer.cases(texts))
+            self.context.plan(scorer.judge, math.ceil(calls / judges), scorer.cases(texts), fewest // judges)
 
     def use_drafts(self) -> None:
         """From now on, words race on the draft of each judge that has a faster one."""
