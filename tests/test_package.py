@@ -49,13 +49,20 @@ def test_every_judge_key_and_public_name_is_documented():
     assert undocumented(workbench.__all__, "python.md") == []
 
 
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    if not anchor or not target.is_file():
+        return target.exists()
+    headings = re.findall(r"^#+ (.+)", target.read_text("utf-8"), re.MULTILINE)
+    return anchor in (re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in headings)
+
+
 def test_every_link_in_the_manual_leads_somewhere():
     pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-    links = [
-        (page, link) for page in pages for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    ]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\((?!https?:)([^)]+)", page.read_text("utf-8"))]
     assert len(links) > len(pages)
-    assert [f"{page.name}: {link}" for page, link in links if not (page.parent / link).exists()] == []
+    assert [f"{page.name}: {link}" for page, link in links if not leads_somewhere(page, link)] == []
 
 
 def test_a_wheel_installed_elsewhere_searches_and_has_the_recordings(tmp_path):
