@@ -1,4 +1,4 @@
-"""The retries, caps, stopping and secrecy that a back end gets from CalledJudge, with no server."""
+"""The retries, caps, stopping and secrecy that a back end gets from ConcurrentJudge, with no server."""
 
 import threading
 
@@ -11,13 +11,13 @@ from workbench.core.specs import JudgeSpec, Limits
 from workbench.core.verdicts import Prompt, Verdict
 from workbench.judges.calls import caller
 from workbench.judges.calls.failures import Failure
-from workbench.judges.calls.judge import CalledJudge
+from workbench.judges.calls.judge import ConcurrentJudge, failed_verdict
 from workbench.judges.calls.secrets import Secrets
 
 FINE = Verdict("ok", 3.0)
 
 
-class ScriptedJudge(CalledJudge):
+class ScriptedJudge(ConcurrentJudge):
     def __init__(self, script, **keys):
         super().__init__(JudgeSpec(**keys), "the script")
         self.script, self.calls, self.arrived = script, [], {}
@@ -25,6 +25,14 @@ class ScriptedJudge(CalledJudge):
     def attempt(self, prompt):
         self.calls.append(prompt.text)
         return self.script(prompt.text)
+
+    def ask(self, prompt, meter, halt):
+        def used(verdict):
+            return (verdict.tokens_in, verdict.tokens_out) if verdict.tokens_in or verdict.tokens_out else None
+
+        call = caller.Call(lambda: self.attempt(prompt), prompt.text, (len(prompt.text), 0), used)
+        outcome = self.caller.send(call, meter, halt)
+        return failed_verdict(outcome) if isinstance(outcome, Failure) else outcome
 
     def run(self, total=1, meter=None):
         for answers in self.answer([Prompt(str(number)) for number in range(total)], meter or Meter()):

@@ -9,8 +9,7 @@ from workbench.core.meter import Meter
 from workbench.core.specs import JudgeSpec
 from workbench.core.verdicts import Prompt, Verdict
 from workbench.judges.base import Answers, LoadedJudge, in_order
-from workbench.judges.calls.caller import Call, Caller
-from workbench.judges.calls.costs import Tokens
+from workbench.judges.calls.caller import Caller
 from workbench.judges.calls.failures import Failure
 from workbench.judges.calls.secrets import Secrets
 from workbench.judges.calls.workers import concurrently
@@ -22,8 +21,7 @@ class ConcurrentJudge(LoadedJudge):
     """Runs the spec's `concurrency` calls at a time, and yields their verdicts as they come.
 
     It keeps to the run's caps, awaits the calls in flight when the run is stopped, and hides `secrets` in every
-    verdict and message. Most back ends want the subclass CalledJudge. `where` names the judge in messages, as in
-    "WHERE is not answering as it should".
+    verdict and message. `where` names the judge in messages, as in "WHERE is not answering as it should".
     """
 
     def __init__(self, spec: JudgeSpec, where: str, secrets: Secrets | None = None) -> None:
@@ -65,33 +63,7 @@ class ConcurrentJudge(LoadedJudge):
             yield answers
 
 
-class CalledJudge(ConcurrentJudge):
-    """A judge that makes one call for a prompt. A subclass calls `__init__`, sets `info` and writes `attempt`."""
-
-    @abstractmethod
-    def attempt(self, prompt: Prompt) -> Verdict | Failure:
-        """Makes one call, from any thread, and gives up after the spec's `timeout`.
-
-        The cause of a Failure decides whether the call is made again (see failures.Cause). A verdict's `tokens_in`
-        and `tokens_out` are billed at the spec's prices; without them the call is costed at `allowed`.
-        A WorkbenchError raised here ends the run, and its message is shown as it is.
-        """
-
-    def allowed(self, prompt: Prompt) -> Tokens:
-        """Returns the most tokens that a call should use. More is set aside once a call has used more."""
-        return len(f"{prompt.text}{prompt.pair or ''}".encode(errors="replace")), 0
-
-    def ask(self, prompt: Prompt, meter: Meter, halt: threading.Event) -> Verdict:
-        call = Call[Verdict](lambda: self.attempt(prompt), prompt.text, self.allowed(prompt), _used)
-        outcome = self.caller.send(call, meter, halt)
-        return failed_verdict(outcome) if isinstance(outcome, Failure) else outcome
-
-
 def failed_verdict(failure: Failure) -> Verdict:
     """Returns the verdict of a failed call. Only `error` is asked for again when the run is resumed."""
     cause = failure.cause
     return Verdict(cause if cause in ("blocked", "too_long", "cut_off") else "error", detail=failure.message)
-
-
-def _used(verdict: Verdict) -> Tokens | None:
-    return (verdict.tokens_in, verdict.tokens_out) if verdict.tokens_in or verdict.tokens_out else None
