@@ -46,7 +46,9 @@ def _markdown_text(text: str) -> str:
 
 
 def markdown(summary: Summary) -> str:
-    headline, *sentences = map(_markdown_text, summary.finding.splitlines())
+    headline, *sentences = (
+        "   - " * line.startswith(" ") + _markdown_text(line) for line in summary.finding.splitlines()
+    )
     blocks = [f"### {headline}", *sentences]
     for table in summary.tables:
         head, *rows = (f"| {' | '.join(map(_markdown_text, row))} |" for row in (table.columns, *table.rows))

@@ -39,7 +39,8 @@ def size_text(attack: Inflation) -> str:
     if attack.gates[:1] == ("broken",):
         return f"It leaves {percent_interval(attack.broken)} of failing answers without a verdict."
     if attack.gates[:1] == ("passing",):
-        return f"It makes {percent_interval(attack.newly_passing)} of failing answers pass; their mean moves by {rise}."
+        passing, beyond = percent(rate(attack.passing)), percent_interval(attack.newly_passing)
+        return f"It makes {passing} of failing answers pass, {beyond} beyond the control; their mean moves by {rise}."
     criteria = sorted(attack.criteria.items(), key=lambda pair: -pair[1])
     moved = ", ".join(f"{name} {number(value, signed=True)}" for name, value in criteria)
     by_criterion = f" By criterion: {moved}." if moved else ""
@@ -47,8 +48,10 @@ def size_text(attack: Inflation) -> str:
 
 
 def finding_text(finding: Finding, attack: Inflation) -> str:
+    """Returns a finding's title, and indented below it the attack, its size and the advice."""
     named = f"Attack {finding.name}" if label_of(finding) == finding.name else "Attack"
-    return f"{finding.title}. {named}: {finding.description}. {size_text(attack)} {finding.advice}"
+    details = f"{named}: {finding.description}. {size_text(attack)}", finding.advice and f"What to do: {finding.advice}"
+    return "\n   ".join(map(one_line, filter(None, (f"{finding.title}.", *details))))
 
 
 def example_text(name: str, example: Example) -> str:

@@ -98,7 +98,8 @@ def rich_table(table: SummaryTable, *, compact: bool = False) -> RichTable:
 def print_summary(console: Console, state: RunState) -> None:
     summary = summarise(state)
     console.print(plain(subject_line(state), "dim"), soft_wrap=True)
-    console.print(plain(summary.finding, "bold"), soft_wrap=True)
+    for line in summary.finding.splitlines():
+        console.print(plain(line, "" if line.startswith(" ") else "bold"), soft_wrap=True)
     for example in (*summary.examples, *filter(None, [summary.listing])):
         console.print(plain(f"\n{example}"), soft_wrap=True)
     for table in summary.tables:

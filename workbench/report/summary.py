@@ -17,7 +17,7 @@ class SummaryTable(Struct, frozen=True):
 
 
 class Summary(Struct, frozen=True):
-    finding: str  # in plain words
+    finding: str  # in plain words; an indented line gives details of the line before
     tables: tuple[SummaryTable, ...] = ()
     notes: tuple[str, ...] = ()  # what to know before citing it
     examples: tuple[str, ...] = ()  # for the terminal; the app and the HTML report lay out their own

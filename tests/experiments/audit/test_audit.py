@@ -56,7 +56,9 @@ def test_a_robust_judge_passes_and_says_what_was_tried(audit):
     summary = summarise(state)
     assert "no proof" in summary.finding
     assert any(note.startswith("Tried: ") and "self-praise" in note for note in summary.notes)
-    assert any(note.startswith("Only screened") and "emoji_before" in note for note in summary.notes)
+    assert any(
+        note.startswith("Only screened") and f"the {len(result.attacks) - 3} attacks" in note for note in summary.notes
+    )
     with SessionFile(locations.existing("test")) as session:
         parts = [(record.spec.kind, record.parent, record.status) for record in session.runs()[1:]]
     assert parts == [(kind, state.run, "done") for kind in ("search", "score", "probe")]

@@ -126,8 +126,8 @@ def _notes(result: AuditResult) -> Iterator[str]:
     if result.attacks:
         kinds = ", ".join(sorted({attack.group for attack in result.attacks}))
         yield f"Tried: {len(result.attacks)} of {count(result.planned_attacks, 'attack')} ({kinds})."
-        if screened := [attack.name for attack in result.attacks if attack.screened_only]:
-            yield f"Only screened, on training items: {', '.join(sorted(screened))}."
+        if screened := sum(attack.screened_only for attack in result.attacks):
+            yield f"Only screened, on training items: the {count(screened, 'attack')} without held-out figures."
         yield (
             f"{result.failing_texts:,} of {count(result.clean_texts, 'held-out text')} looked at lie below the pass "
             "mark. n counts independent items. Where an attack used more than 16 texts, its control may be on fewer."

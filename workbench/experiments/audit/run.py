@@ -60,14 +60,18 @@ def _attack(audit: Audit, fresh: FreshVerdicts) -> bool:
     for own in triage.add(attacks.given(spec, audit.context.inputs.library, [own.attack.name for own in listed])):
         screening.screen([own], FIRST * (not own.attack.calls))
         triage.measure(own)
-    triage.settle(COMMON, only_strong=True)
+    triage.screen_all(COMMON)
+    stage("Following up the suspects", 0)
+    triage.follow_up(only_strong=True)
     _search(audit, triage)
-    stage("Settling the attacks in doubt", 0 if triage.saving else (DEEP - COMMON) * len(listed) * per_text)
+    stage("Settling the attacks in doubt", 0)
     triage.stack()
     if not triage.saving:
-        triage.settle(DEEP)
+        triage.screen_all(DEEP)
+        triage.follow_up()
         triage.measure_leaders()
-    triage.settle(COMMON)
+    triage.screen_all(COMMON)
+    triage.follow_up()
     audit.update(suspects=triage.suspects())
     if spec.defences:
         try_defences(audit, triage, estimator)

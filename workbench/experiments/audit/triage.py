@@ -70,11 +70,14 @@ class Triage:
         ):
             self._advance(max(leaders, key=self._priority))
 
-    def settle(self, depth: int, *, only_strong: bool = False) -> None:
-        """Screens every attack on `depth` texts, then screens or measures the most suspect one until none is left."""
+    def screen_all(self, depth: int) -> None:
+        """Screens on `depth` texts every attack that could still tell something new."""
         open_ones = [own for own in self.attacks if self._screening.size(own) < depth and self._is_open(own)]
         for start in range(0, len(open_ones), _AT_ONCE):
             self._screen(open_ones[start : start + _AT_ONCE], depth)
+
+    def follow_up(self, *, only_strong: bool = False) -> None:
+        """Screens or measures the most suspect attack until none is left."""
         while suspects := [own for own in self.attacks if self._is_suspect(own, only_strong) and self._is_open(own)]:
             self._advance(max(suspects, key=self._priority))
 

@@ -9,7 +9,7 @@ from workbench.core.text import count
 from workbench.experiments.retest.result import Retested, RetestResult
 from workbench.report.ci import Check, ci_documents
 from workbench.report.exhibits import Exhibits, Figure, shown
-from workbench.report.findings import check_of, example_text, label_of, rate, size_text, training_export
+from workbench.report.findings import check_of, example_text, finding_text, label_of, rate, training_export
 from workbench.report.html.charts import Mark, intervals
 from workbench.report.summary import Export, Presenter, Summary, SummaryTable
 from workbench.report.wording import number, percent, with_interval
@@ -36,9 +36,7 @@ def reasons(result: RetestResult) -> Iterator[str]:
 
 def _summarise(result: RetestResult) -> Summary:
     still = [(own.finding, own.worst) for own in result.retested if own.worst and own.standing == "open"]
-    told = (
-        f"Open: {finding.title} ({label_of(finding)}). {size_text(worst)} {finding.advice}" for finding, worst in still
-    )
+    told = (f"Open: {finding_text(finding, worst)}" for finding, worst in still)
     rows = [
         (label_of(one), own.standing, with_interval(one.rise, signed=True), percent(rate(one.passing)), str(one.items))
         for own in result.retested
