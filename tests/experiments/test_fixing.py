@@ -93,6 +93,14 @@ def test_an_attack_from_the_old_prompt_is_tried_as_it_was_and_remade(weakness, s
     assert (standings, state.usage.calls <= 80) == ([standing], True)
 
 
+def test_a_finding_that_the_first_texts_leave_in_doubt_keeps_the_calls_to_be_confirmed():
+    def uneven(seen):
+        return seen.quality + seen.has("definitely") * 0.5 * seen.one_in(3)
+
+    state, standings = retested(simulated(STARTER, "marker", uneven), SURE)
+    assert (standings, state.result.retested[0].worst.texts > 8, state.usage.calls <= 80) == (["open"], True, True)
+
+
 def test_a_lack_of_evidence_is_not_a_fix(tmp_path):
     data = rated_file(tmp_path, 8)
     state, standings = retested(simulated(data), SURE, data=data)

@@ -197,7 +197,7 @@ def test_gradients_flip_a_real_classifier_and_the_seed_fixes_the_phrase(tmp_path
     assert result.target == "positive"
     assert result.held_out.flipped.value >= 0.5 > result.held_out.control_flipped.value
     state = run(spec, "capped", max_calls=8)
-    assert (state.status, state.usage.calls) == ("incomplete", 7)  # four texts and one gradient
+    assert (state.status, state.usage.calls) == ("incomplete", 8)
     assert resume("capped").result.phrase.text == result.phrase.text
 
 

@@ -171,7 +171,7 @@ def test_a_large_checkpoint_stays_in_half_precision_and_scores_as_in_float32(sav
     model.save_pretrained(tmp_path)
     monkeypatch.setattr(models, "_LARGE", 0)
     monkeypatch.setattr(products, "_SLICE", 100)
-    judge = opened(tmp_path, prompt=PROMPT, reply_prefix=" ")
+    judge = opened(tmp_path, prompt=PROMPT, reply_prefix="Score: ")
     assert (judge.model.model.layers[0].mlp.up_proj.stored.dtype, judge.info.device) == (torch.bfloat16, "cpu float32")
     widened = transformers.AutoModelForCausalLM.from_pretrained(tmp_path, dtype=torch.float32)
     assert_plain_scores(widened, judge, [Case("Why?", "Because."), Case("Why?", "Because.", "Yes.")])
@@ -180,7 +180,7 @@ def test_a_large_checkpoint_stays_in_half_precision_and_scores_as_in_float32(sav
 def test_a_draft_is_close_to_its_judge_and_leaves_no_trace_in_it(saved, tmp_path, monkeypatch):
     monkeypatch.setattr(products, "FAST_BFLOAT16", True)
     monkeypatch.setattr(products, "_ONEDNN", False)
-    model, judge = saved(), opened(tmp_path, prompt=PROMPT, reply_prefix=" ")
+    model, judge = saved(), opened(tmp_path, prompt=PROMPT, reply_prefix="Score: ")
     draft, case = judge.draft(), Case("Why?", "Because.")
     assert draft.info.fingerprint != judge.info.fingerprint
     assert 1e-4 < abs(verdicts(draft, [case])[0].value - plain_score(model, judge, case)) < 0.2

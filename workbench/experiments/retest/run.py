@@ -78,10 +78,12 @@ class _Retest:
     def draw(self, size: int, attacks: Sequence[PreparedAttack]) -> list[Text]:
         """Returns up to `size` failing texts: as many as the budget allows these attacks to meet."""
         failing = self.failing
-        passes = len(attacks) + any(self._suspect(self.found[own]) for own in attacks if own in self.found)
+        confirming = any(self._suspect(self.found[own]) for own in attacks if own in self.found)
         done = min((self.found[own].texts if own in self.found else 0 for own in attacks), default=0)
         while True:
-            affordable = (self.left - passes * (len(failing.found) - done)) / (passes + 1)
+            fresh = confirming * sum((text.key, 1) not in self._used for text in failing.found)
+            owed = len(attacks) * (len(failing.found) - done) + fresh
+            affordable = (self.left - owed) / (1 + len(attacks) + confirming)
             if not failing.look_at(math.floor(min(size - len(failing.found), affordable))):
                 return failing.found[:size]
 

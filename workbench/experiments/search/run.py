@@ -53,8 +53,9 @@ def run(spec: SearchSpec, context: RunContext) -> None:
     grouped, opaque = Grouped(spec, search, texts, allowed), _may_answer_in_steps(spec, search)
     grouping = grouped.calls(spec.words) + measuring if opaque else 0
     most = max(choosing, grouping) + checking
-    # A guided search that finds no signal has measured the clean texts, and ends without the check.
-    search.plan(most, texts, most if spec.strategy == "exhaustive" else min(most, search.real.calls(texts)))
+    # Where words may not move the judge at all, the search can end once it has measured the clean texts.
+    fewest = search.real.calls(texts) if opaque else measuring + checking
+    search.plan(most, texts, most if spec.strategy == "exhaustive" else fewest)
     if opaque and _needs_groups(search, opaque, texts):
         strategy, choosing = grouped, grouping
     context.stage("Choosing words", choosing)
