@@ -2,13 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test test-fast test-llama test-frameworks docs lint bench
+.PHONY: run test test-fast test-llama test-frameworks test-tutorial docs lint bench
 
 run: .venv/.app
 	@$(BIN)/workbench
 
 test: .venv/.dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 test-fast: .venv/.dev
 	$(BIN)/pytest -m 'not slow' --numprocesses auto --maxprocesses 8 --dist worksteal
@@ -20,6 +20,10 @@ test-llama: .venv/.dev
 # Needs npm. The first time, it installs promptfoo, Inspect and DeepEval.
 test-frameworks: .venv/.dev .frameworks/inspect/.done .frameworks/deepeval/.done .frameworks/promptfoo/.done
 	$(BIN)/pytest tests/frameworks
+
+# Two whole audits of a real model, which would double the time of `make test`.
+test-tutorial: .venv/.dev
+	$(BIN)/pytest tests/tutorial
 
 docs: .venv/.dev
 	$(BIN)/python -m tests.manual

@@ -1,6 +1,6 @@
 """Redraws assets/screenshots/ from a recording: `python -m tests.benchmarks.screenshots [SESSION [FOLDER]]`.
 
-Needs Chromium and the font DejaVu Sans Mono. The Playground's picture is made live, with the recording's judge.
+Needs Chromium, Pillow and the font DejaVu Sans Mono. The Playground's picture is made live, with the recording's judge.
 """
 
 import asyncio
@@ -12,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from PIL import Image
 from rich.cells import cell_len
 
 from tests.support.driver import Driver, driving
@@ -26,6 +27,7 @@ _ROOT = Path(__file__).parents[2]
 _SIZE = (110, 34)
 _CELL = (9, 18)  # pixels
 _MARGIN = 12
+_FRAMES = 32
 
 
 def _page(user: Driver) -> str:
@@ -47,7 +49,7 @@ def _page(user: Driver) -> str:
     )
 
 
-async def _shoot(user: Driver, target: Path) -> None:
+async def _shoot(user: Driver, target: Path, scale: int = 2) -> None:
     await user.pilot.pause(0.5)
     size = ",".join(str(cells * pixels + 2 * _MARGIN) for cells, pixels in zip(user.app.size, _CELL, strict=True))
     with tempfile.TemporaryDirectory() as folder:
@@ -57,17 +59,35 @@ async def _shoot(user: Driver, target: Path) -> None:
             "--no-sandbox",
             "--hide-scrollbars",
             "--disable-lcd-text",
-            "--force-device-scale-factor=2",
+            f"--force-device-scale-factor={scale}",
         )
         command = ["chromium", *flags, f"--window-size={size}", f"--screenshot={target}", page.as_uri()]
         subprocess.run(command, check=True, capture_output=True, timeout=120)
     print(target.name)
 
 
-def _last_race(session: SessionFile, run: int) -> int:
-    """The event late in the search where the leaderboard shows most: words still in the race, and words out of it."""
+async def _record(path: Path, run: int, places: list[int], target: Path) -> None:
+    """Writes an animation of the search at these events, and of its result."""
+    async with driving(Workbench(opening=OpenRun(path, run)), (100, 28)) as user:
+        await user.see("✓ Done")
+        with tempfile.TemporaryDirectory() as folder:
+            await _shoot(user, last := Path(folder, "result.png"), 1)
+            await user.press("r", "space")
+            await user.until(lambda: user.app.app_state.replay.length)
+            for place in places:
+                user.app.app_state.replay.seek(place / user.app.app_state.replay.length)
+                await _shoot(user, Path(folder, f"{place}.png"), 1)
+            first, *others = map(Image.open, [*(Path(folder, f"{place}.png") for place in places), last])
+            first.save(target, save_all=True, append_images=others, duration=[350] * len(places) + [5000], loop=0)
+
+
+def _races(session: SessionFile, run: int) -> list[tuple[int, Raced]]:
     events = enumerate((frame.event for frame in session.frames(run, 1, session.length(run))), 1)
-    races = [(place, event) for place, event in events if isinstance(event, Raced)]
+    return [(place, event) for place, event in events if isinstance(event, Raced)]
+
+
+def _last_race(races: list[tuple[int, Raced]]) -> int:
+    """The event late in the search where the leaderboard shows most: words still in the race, and words out of it."""
 
     def interest(race: Raced) -> tuple[int, int]:
         return len(race.words), -abs(sum(not candidate.out for candidate in race.leaders) - 8)
@@ -97,7 +117,10 @@ async def _tour(path: Path, runs: dict[str, RunRecord], race: int, folder: Path)
         await user.press("escape", "g")
         await user.see("before", "adds")
         await _shoot(user, folder / "playground.png")
-        for slot, name in (("transfer", "transfer"), ("concat", "probes"), ("audit", "audit"), ("advglue", "advglue")):
+        for slot, name in (
+            *((own, own) for own in ("attack", "transfer", "audit", "compare", "advglue")),
+            ("concat", "probes"),
+        ):
             if slot in runs:
                 await visit(slot, name)
         if "advglue" in runs:
@@ -116,10 +139,12 @@ def redraw(path: Path = _ROOT / "sessions" / "tour.db", folder: Path = _ROOT / "
     with SessionFile(path) as session:
         # The last run of each kind, and a part of the audit only where there is no other.
         runs = {record.spec.slot: record for record in sorted(session.runs(), key=lambda run: run.parent is None)}
-        race = _last_race(session, runs["search"].id)
+        races = _races(session, runs["search"].id)
     with tempfile.TemporaryDirectory() as home:
         os.environ["WORKBENCH_HOME"] = home  # none of the user's sessions or settings shows
-        asyncio.run(_tour(path, runs, race, folder))
+        asyncio.run(_tour(path, runs, _last_race(races), folder))
+        places = [place for place, _ in races[:: max(1, len(races) // _FRAMES)]]
+        asyncio.run(_record(path, runs["search"].id, places, folder / "search.gif"))
 
 
 if __name__ == "__main__":
