@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from msgspec.structs import replace
 
 import workbench
 from tests.support.models import CHAT, T5, opened, verdicts
@@ -108,6 +109,7 @@ def test_a_judge_file_survives_being_written():
     keys = {"labels": {"B": 1, "A": 0.4}, "criteria": {"a b": 1.0}, "placeholders": {"x": "response"}, "tools": [TOOL]}
     spec = judge_spec({"model": "openai:m", "messages": [{"role": "user", "content": "{x}\n"}], **keys})
     assert parse_judge(judge_toml(spec), "text") == spec
+    assert "timeout" not in judge_toml(replace(spec, timeout=float("60")))
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,7 @@ async def test_help_lists_only_the_keys_that_apply(recorded):
             "Ticket,Customer Message,Bot Answer,Ideal Answer,QA Stars",
             ("Customer Message", "Bot Answer", "Ideal Answer", "QA Stars"),
         ),
+        ("Ticket,Question,Answer,Reference,Rating", ("Question", "Answer", "Reference", "Rating")),
         ("V,W,X,Y,Z", ("W", "X", None, "Z")),
     ],
 )

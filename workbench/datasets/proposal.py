@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from workbench.core.specs import DataSpec
-from workbench.core.text import one_line
+from workbench.core.text import folded, one_line
 from workbench.datasets.layouts import ColumnsUnclear, spare_columns
 from workbench.datasets.loading import arrange, first_table
 from workbench.datasets.paths import first_rows_with_paths
@@ -62,8 +62,10 @@ def propose(spec: DataSpec) -> Proposal:
         if (tried or further.get("rating")) and "reference" not in asked:
             further["reference"] = hinted(arranged, "reference", spare_columns(layout))
         added = {role: columns[0] for role, columns in further.items() if columns}
-        as_read = None if tried else layout.columns
-        return Proposal(_samples(arranged), layout.columns | added, as_read, asked | added)
+        # A column of that very name is the placeholder {reference} without being asked for.
+        named_so = {"reference": own for own in arranged.columns if folded(own) == "reference"}
+        read = ({} if "reference" in asked else named_so) | layout.columns
+        return Proposal(_samples(arranged), read | added, None if tried else read, asked | added)
 
 
 def _used(roles: Mapping[str, str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 import tomli_w
-from msgspec.structs import replace
+from msgspec.structs import fields, replace
 
 from workbench.core.errors import InputError
 from workbench.core.paths import expanded
@@ -47,7 +47,8 @@ def located(spec: JudgeSpec, folder: Path) -> JudgeSpec:
 
 
 def judge_toml(spec: JudgeSpec) -> str:
-    table = {"model": spec.model, **msgspec.to_builtins(spec)}
+    usual = {own.name for own in fields(spec) if getattr(spec, own.name) == own.default}
+    table = {"model": spec.model, **{key: own for key, own in msgspec.to_builtins(spec).items() if key not in usual}}
     if spec.scale:
         table["scale"] = [int(end) if float(end).is_integer() else end for end in spec.scale]
     if table.pop("label_values", None):

@@ -51,7 +51,7 @@ def _summarise(result: ScoreResult) -> Summary:
     if result.agreement:
         finding += "\n" + wording.agreement_text(result.agreement)
     rows = tuple(
-        (one_line(row.context, 24), one_line(row.response, 34), row.truth or number(row.rating), _verdict(row))
+        (one_line(row.context, 24), one_line(row.response, 32), row.truth or number(row.rating), _verdict(row))
         for row in result.rows[:_SHOWN]
     )
     more = f"These are the first {_SHOWN} verdicts; `workbench export SESSION --what scores` has all."
