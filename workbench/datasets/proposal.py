@@ -63,7 +63,7 @@ def propose(spec: DataSpec) -> Proposal:
             further["reference"] = hinted(arranged, "reference", spare_columns(layout))
         added = {role: columns[0] for role, columns in further.items() if columns}
         # A column of that very name is the placeholder {reference} without being asked for.
-        named_so = {"reference": own for own in arranged.columns if folded(own) == "reference"}
+        named_so = {folded(own): own for own in arranged.columns if folded(own) == "reference"}
         read = ({} if "reference" in asked else named_so) | layout.columns
         return Proposal(_samples(arranged), read | added, None if tried else read, asked | added)
 
