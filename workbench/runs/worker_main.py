@@ -89,6 +89,6 @@ class _Server:
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):
-        os.nice(15)  # the screen comes first
+        os.nice(5)  # the screen comes first; much nicer, and other programs would starve the run
     _Server().serve()
     os._exit(0)  # sessions are closed; unloading torch would only delay the app's exit
