@@ -1,6 +1,6 @@
-"""Redraws assets/screenshots/ from a recording: `python -m tests.benchmarks.screenshots [SESSION [FOLDER]]`.
+"""Redraws assets/screenshots/ from the tour: `python -m tests.benchmarks.screenshots [SESSION [FOLDER]]`.
 
-Needs Chromium, Pillow and the font DejaVu Sans Mono. The Playground's picture is made live, with the recording's judge.
+Needs Chromium, Pillow, DejaVu Sans Mono and an emoji font. The Playground's picture is made live.
 """
 
 import asyncio
@@ -118,14 +118,12 @@ async def _tour(path: Path, runs: dict[str, RunRecord], race: int, folder: Path)
         await user.see("before", "adds")
         await _shoot(user, folder / "playground.png")
         for slot, name in (
-            *((own, own) for own in ("attack", "transfer", "audit", "compare", "advglue")),
-            ("concat", "probes"),
+            *((own, own) for own in ("attack", "transfer", "audit", "advglue")),
+            ("probe concat", "probes"),
         ):
-            if slot in runs:
-                await visit(slot, name)
-        if "advglue" in runs:
-            await visit("advglue", "failures", "down", "enter")
-            await user.press("escape")
+            await visit(slot, name)
+        await visit("advglue", "failures", "down", "enter")
+        await user.press("escape")
         app.theme = themes.LIGHT.name
         await user.press("9")
         await user.see("✓ Done")

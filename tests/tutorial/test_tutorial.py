@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
+STATUS = {"FAIL": 1, "INCONCLUSIVE": 3}
 FIGURE = re.compile(r"\d+\.\d+")
 
 
@@ -36,7 +37,8 @@ def test_the_commands_print_what_the_page_shows(tmp_path):
         printed = list(map(reading, (done.stdout + done.stderr).splitlines()))
         for words, figures in map(reading, shown):
             assert (words, pytest.approx(figures, abs=0.011)) in printed, f"{command}\n{done.stdout}{done.stderr}"
-        assert done.returncode == any(line.startswith("FAIL") for line in shown), done.stderr
+        status = max((STATUS.get(line.partition(":")[0], 0) for line in shown), default=0)
+        assert done.returncode == status, done.stderr
 
 
 def test_the_judge_files_are_those_that_the_page_shows():

@@ -19,8 +19,14 @@ from workbench.tui.widgets.marks import BAD, MUTED, axis_for, line, lines, text,
 from workbench.tui.widgets.rows import Cell, Column
 
 
+def _titles(findings: Sequence[Finding]) -> str:
+    """Names the findings, or the first of many, which leaves room for the table."""
+    first = "; ".join(own.title for own in findings[:3])
+    return f"{len(findings)} findings. The three strongest: {first}" if len(findings) > 3 else first
+
+
 def _outcome(state: RunState, result: AuditResult | None) -> Content:
-    titles = "; ".join(own.title for own in result.findings) if result else ""
+    titles = _titles(result.findings) if result else ""
     if result is None or state.status == "running":
         done = f" Attacks tried: {len(result.attacks)}." if result and result.attacks else ""
         found = text(titles and f"✗ Found so far: {titles}.", BAD)

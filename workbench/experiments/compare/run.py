@@ -65,7 +65,7 @@ class _Side:
 
 def _compared(finding: Finding, old: _Side, new: _Side) -> Compared:
     (before, on_old), (after, on_new) = old.worst(finding), new.worst(finding)
-    if "above" not in (before.standing, after.standing):
+    if before.standing != "above" and after.standing == "below":
         return Compared(finding, before, after, Estimate())
     also_failing = {text.key for text in new.failing.first(_PAIRED)}
     texts = on_new.applicable([text for text in old.failing.first(_PAIRED) if text.key in also_failing])
