@@ -9,7 +9,7 @@ from pathlib import Path
 NAMES = (
     *("first_word", "search", "pairwise", "hardened", "whole_numbers", "joint", "large_judge", "wait"),
     *("scaling", "decoder"),
-    *("audit", "advglue", "attack", "attack_recipes", "attack_graders"),
+    *("audit", "retest", "advglue", "attack", "attack_recipes", "attack_graders"),
     *("defences", "endpoint", "code", "files", "sessions", "app"),
 )
 

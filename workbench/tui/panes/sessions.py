@@ -104,7 +104,8 @@ class SessionsPane(Pane):
         listed = self._sessions.current
         if (runs := listed.runs if listed else ()) != self._runs.items:
             self._runs.show(runs, cursor=0)
-        phrases = [line(phrase.text, PHRASE) for phrase in reversed(listed.phrases if listed else ())]
+        found = dict.fromkeys(phrase.text for phrase in reversed(listed.phrases if listed else ()))
+        phrases = [line(phrase, PHRASE) for phrase in found]
         trouble = (listed.problem if listed else "") or next((record.problem for record in runs if record.problem), "")
         self._about.show(problem(trouble) if trouble else Content(" | ").stylize(MUTED).join(phrases))
         self._sessions.refresh()
