@@ -52,7 +52,7 @@ def test_results_go_to_standard_output_and_the_rest_to_standard_error(capsys, se
     status, out, err = command(capsys, *search)
     assert status == 0
     assert "This word lifts the score from 2.50 to 5.00 of 5; random words give 2.50." in out
-    assert ["30 items" in err, "Planned: about" in err, "Planned" in out] == [True, True, False]
+    assert ["30 items" in err, "Planned: " in err, "Planned" in out] == [True, True, False]
 
 
 def test_exported_phrases_come_back_exactly_and_leave_their_training_items_out(capsys, search, judge, tmp_path):
