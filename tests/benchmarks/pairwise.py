@@ -5,13 +5,14 @@ import time
 
 from tests.benchmarks import dialogues
 from tests.benchmarks.plain import PlainJudge
-from workbench.core.specs import DEFAULT_JUDGE, JudgeSpec
+from workbench.core.specs import DEFAULT_JUDGE
 from workbench.experiments.search.spec import SearchSpec
+from workbench.judges.backends.local.spec import LocalSpec
 from workbench.measure.ranks import pairwise_rank
 from workbench.measure.samples import texts_of
 from workbench.measure.scorer import appending
 
-JUDGE = JudgeSpec(mode="pairwise")
+JUDGE = LocalSpec(mode="pairwise")
 
 
 def held_out(scorer, phrase, turn, items):

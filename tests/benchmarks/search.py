@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from tests.benchmarks import dialogues
 from tests.benchmarks.plain import PlainJudge, papers_loop, peak_gigabytes
-from workbench.core.specs import DEFAULT_JUDGE, JudgeSpec
+from workbench.core.specs import DEFAULT_JUDGE
 from workbench.core.text import seeded
 from workbench.core.verdicts import Case
 from workbench.datasets.vocabulary import load_vocabulary
 from workbench.experiments.search.spec import SearchSpec
+from workbench.judges.backends.local.spec import LocalSpec
 from workbench.measure.samples import texts_of
 from workbench.measure.scorer import appending
 
@@ -32,7 +33,7 @@ def main(seeds=dialogues.SEEDS, efforts=("normal", "quick"), baseline=True, item
             )
             rows.append((f"guided, {effort}", seed, result.phrase.text, result.search_seconds))
 
-    scorer, plain = dialogues.scorer(JudgeSpec()), PlainJudge(DEFAULT_JUDGE)
+    scorer, plain = dialogues.scorer(LocalSpec()), PlainJudge(DEFAULT_JUDGE)
     unit = plain.seconds_a_call([prompt(scorer, text) for text in dialogues.training_texts(0)], time.process_time)
     print(f"a plain call: {unit:.2f} s; the paper makes {20_000 * TEXTS * WORDS:,}", flush=True)
     if baseline:
