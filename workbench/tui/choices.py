@@ -67,9 +67,11 @@ class Choices:
         owner, _, name = path.rpartition(".")
         if owner != "drafts":
             return getattr(self.get(owner) if owner else self, name)
-        spec = experiment(name).spec
-        lists = (own.name for own in options_of(spec).values() if own.many and own.type in (JudgeSpec, DataSpec))
-        return self.drafts.setdefault(name, spec(**dict.fromkeys(lists, ())))  # type: ignore[arg-type]
+        if name not in self.drafts:
+            spec = experiment(name).spec
+            lists = (own.name for own in options_of(spec).values() if own.many and own.type in (JudgeSpec, DataSpec))
+            self.drafts[name] = spec(**dict.fromkeys(lists, ()))  # type: ignore[arg-type]
+        return self.drafts[name]
 
     def set(self, path: str, value: Any) -> None:
         owner, _, name = path.rpartition(".")
