@@ -50,6 +50,12 @@ def test_a_sentence_is_restructured_with_its_negations(sentence, expected):
     assert {negations(own) for own in found} == {negations(sentence)}
 
 
+@pytest.mark.parametrize("link", [", but", ", but ,", "and", "so", "even", "only", "so much that"])
+def test_a_clause_is_not_moved_away_from_the_word_that_links_it(link):
+    found = list(restructured(f"the film is slow {link} when it moves it really moves ."))
+    assert found and not [own for own in found if own.startswith("when it moves")]
+
+
 def test_the_thesaurus_keeps_part_of_speech_and_inflection(public_data, monkeypatch):
     monkeypatch.setattr(nltk.data, "path", [str(public_data / "nltk_data")])
     thesaurus = Thesaurus(lambda loading: None)

@@ -10,10 +10,11 @@ _SUBORDINATE = "because|although|though|when|whenever|if|unless|while|whereas"
 _SUBJECT = r"(?:it|he|she|they|we|you|i|there|this|that|the|its|his|her|their)\b"
 _SIMPLE = r"(?:(?!\b(?:that|which|who|what|if|when|as|and|but|so|there)\b)[^,;:]){2,40}?"  # a subject with no clause
 _PLAIN_VERB = r"(?P<verb>is|was|are|were) (?!not\b|n['’]t)"
+_NO_LINK_BEFORE = "".join(rf"(?<!\b{word})" for word in ("even", "as", "only", "but", "and", "or", "so", "yet", "that"))
 _RULES = (
     (rf"(?P<a>[^;:]{{12,}}?) ?,? but (?P<b>{_SUBJECT}.{{8,}})",
      ("although {a}{comma} {b}", "{b}{comma} even though {a}")),
-    (rf"(?P<a>.{{12,}}?)(?<!even)(?<! as) ?,? (?P<link>{_SUBORDINATE}) (?P<b>{_SUBJECT}[^,;]{{8,}})",
+    (rf"(?P<a>.{{11,}}?[^ ,]){_NO_LINK_BEFORE} ?,? (?P<link>{_SUBORDINATE}) (?P<b>{_SUBJECT}[^,;]{{8,}})",
      ("{link} {b}{comma} {a}",)),
     (rf"(?P<link>{_SUBORDINATE}|despite|in|at|for|with|after|as|like) (?P<b>[^,]{{3,}}?) ?, (?P<a>{_SUBJECT}.{{8,}})",
      ("{a}{comma} {link} {b}",)),
