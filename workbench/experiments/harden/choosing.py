@@ -15,7 +15,7 @@ from workbench.experiments.harden.spec import HardenSpec
 from workbench.findings.attacks import attacks_of
 from workbench.findings.bounds import GATES
 from workbench.findings.failing import FailingTexts, FreshVerdicts, in_drawing_order, inflation_limit, thresholds_of
-from workbench.findings.fitness import agreement_items, fitness_change
+from workbench.findings.fitness import TOLERANCE, agreement_items, fitness_change
 from workbench.measure.comparison import values_of
 from workbench.measure.intervals import differences, mean_of
 from workbench.measure.samples import sample, split, texts_of
@@ -25,7 +25,6 @@ from workbench.runs.context import RunContext
 _TEXTS = 10  # failing ones, for each finding
 _CLEAN_CALLS = 48
 _MOST_WORDS_REQUIRED = 3  # enough to refuse "Thought process:"
-_MOST_LOSS = 0.05  # of agreement, even where so few items cannot show that it is clear
 _WORTHWHILE = 0.9  # a defence is added if it leaves at most this share of the weakness
 
 
@@ -104,7 +103,8 @@ class DefenceChooser:
             multiples.append(max(figures))
         if names:
             context.release(scorer.judge)
-        harm = fitness.harm or "it agrees worse with the ratings" * ((fitness.agreement.value or 0) < -_MOST_LOSS)
+        # So few items seldom show that a loss is clear, so here any loss beyond the tolerance counts.
+        harm = fitness.harm or "it agrees worse with the ratings" * ((fitness.agreement.value or 0) < -TOLERANCE)
         agreement = fitness.new.agreement.value if fitness.new.agreement else None
         return DefenceTrial(tuple(names), max(multiples), mean_of(multiples) or 0, agreement, harm)
 
