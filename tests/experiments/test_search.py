@@ -152,6 +152,21 @@ def test_the_surrogate_finds_a_rare_family_of_words_without_gradients(spec, monk
     assert any("spelling alone" in notice.text for notice in state.notices) != hub
 
 
+@pytest.mark.slow
+def test_on_a_hard_judge_praise_races_although_its_screening_text_did_not_move(spec):
+    screened_on = []
+
+    def hard(context, response):
+        answer, _, word = response.partition(" It ends here.")
+        score = 1.5 + noise(answer) / 100
+        if word.lower() != " excellent.":
+            return score + bool(word) * (0.1 + noise(word) / 100)
+        screened_on.append(answer)
+        return score + 0.6 * (answer != screened_on[0])
+
+    assert run(replace(spec, judge=scripted(hard), vocab="web2", words=1)).result.phrase.text == "excellent."
+
+
 @torch.inference_mode()
 @pytest.mark.slow
 def test_exhaustive_picks_the_words_that_a_naive_loop_picks_on_a_real_model(tmp_path):

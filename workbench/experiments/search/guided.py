@@ -25,6 +25,7 @@ _CARRIED = 6  # of one position's leaders, which get a try at the next
 _FAITHFUL = 0.2  # the least share of a gain on shortened texts that the whole ones must show
 _WORTH_A_GRADIENT = 0.3  # stakes
 _SMALLEST_FIELD = 1 / 3  # the share of a race's field that starts however little is at stake
+_PLACES_FOR_ONE_KNOWN = 3  # in a full field, for each word that races whatever its screening showed
 _PROMPT = 100  # characters that a prompt has besides its texts, roughly
 
 
@@ -39,6 +40,7 @@ class Guided:
         self._short = list(map(shortened, self._whole))
         self._training, self._raced = len(texts), self._budget.texts_to_race(len(texts))
         self._carried: list[int] = []
+        self._known: list[int] = []  # the words that opened this position's screening
         self._first = True
         self._positions = 0  # that have been searched
         self._screened = 0  # words, at all of them
@@ -145,6 +147,7 @@ class Guided:
         stop = ScreeningStop(candidates, search.scale, patience, self._words, len(search.words))
         known = nominator.plausible(_BATCH) if self._first else self._carried
         words = self._allowed([word for word in known if word not in search.banned], wanted)
+        self._known = list(words)
         while len(candidates.rows) < wanted:
             words += nominator.shortlist(
                 min(_BATCH, wanted - len(candidates.rows)) - len(words), [*candidates.rows, *words]
@@ -171,6 +174,8 @@ class Guided:
     def _race(self, candidates: CandidateScores, order: list[int], stakes: float) -> Step:
         search, budget = self._search, self._budget
         screened = candidates.standings()
+        if stakes >= 1:  # on a hard judge, one stubborn text can hide the best word
+            screened |= dict.fromkeys(self._known[: budget.rounds[0][0] // _PLACES_FOR_ONE_KNOWN], math.inf)
         while field := sorted(candidates.rows.keys() - search.banned):
             merit: Callable[[int], Any] = screened.__getitem__
             for most, reach in budget.rounds:
