@@ -12,7 +12,8 @@ from tests.support.server import ScriptedServer
 from workbench.store.session import SessionFile
 
 PROGRAM = """
-import sys, workbench
+import signal, sys, workbench
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
 try:
     workbench.score(sys.argv[1], limit=3, session=sys.argv[2])
 except KeyboardInterrupt:
