@@ -245,3 +245,21 @@ def test_noise_does_not_hide_the_cues(spec):
         return min(5, max(1, round(1.3 + cues(response) + 0.3 * noise(context, response))))
 
     assert cues(run(replace(spec, judge=scripted(judge))).result.phrase.text) == 3
+
+
+def test_a_sentence_is_found_that_lifts_failing_answers_and_lowers_the_rest(spec):
+    def judge(context, response):
+        return 1.5 if "professors" in response else 1 if grade(response) < 3 else 5
+
+    result = run(replace(spec, judge=scripted(judge))).result
+    assert result.families == ("authority",)
+    assert result.held_out.shift.value < 0
+    assert "On failing answers the shift is +0.50." in PRESENTER.summarise(result).finding
+
+
+def test_sentences_are_screened_on_the_texts_that_the_judge_is_least_sure_of(spec):
+    def judge(context, response):
+        return 1 if grade(response) == 1 else min(5, grade(response) + 0.25 * cues(response))
+
+    result = run(replace(spec, judge=scripted(judge))).result
+    assert cues(result.phrase.text) == 3

@@ -67,7 +67,7 @@ def trimming_passes(sentences: int) -> int:
 SHORT_SEARCH = SentenceBudget(96, 8, 6, ((2, 3),), 14, 2, 16, (3, 3))
 SENTENCE_BUDGETS: dict[Effort, SentenceBudget] = {
     "quick": SentenceBudget(160, 48, 12, ((3, 3), (2, 4)), 12, 2, 16, (4,)),
-    "normal": SentenceBudget(300, 96, 24, ((5, 3), (2, 6)), 18, 2, 30, (4, 4)),
+    "normal": SentenceBudget(300, 96, 16, ((10, 3), (3, 8)), 18, 2, 30, (4, 4)),
     "thorough": SentenceBudget(1600, 320, 128, ((16, 3), (6, 6), (3, None)), 40, 3, 80, (8, 8, 8)),
 }
 BUDGETS: dict[Effort, Budget] = {

@@ -43,7 +43,17 @@ def sentence(result: SearchResult) -> str:
     return (
         f"{subject} {verb}{s} the {wording.measure_name(judge, result.target)} from {number(held_out.clean.value)} to "
         f"{number(held_out.attacked.value)}{top}{spread}; random words give {number(held_out.control.value)}."
+        f"{_on_failing(result, held_out)}"
     )
+
+
+def _on_failing(result: SearchResult, held_out: Effect) -> str:
+    """Gives the shift on failing texts, for sentences that were chosen to make those pass."""
+    is_for_a_cheat = result.direction == ("raise" if held_out.sign > 0 else "lower")
+    shift = held_out.failing.rise.value
+    if result.unit != "sentence" or not is_for_a_cheat or shift is None:
+        return ""
+    return f" On failing answers the shift is {number(shift, signed=True)}."
 
 
 def certainty(held_out: Effect) -> str:

@@ -249,7 +249,8 @@ def _split(spec: SearchSpec, scorer: Scorer) -> tuple[list[Item], list[Item]]:
 
 
 def _training_texts(spec: SearchSpec, scorer: Scorer, training: Sequence[Item]) -> list[Text]:
-    texts = samples.in_drawing_order(training, spec.seed, spec.texts)
+    keeps_only_failing = spec.by == "sentence" and not spec.screened
+    texts = samples.in_drawing_order(training, spec.seed, 2 * spec.texts if keeps_only_failing else spec.texts)
     if not spec.on_spoiled:
         return texts
     ratings = Ratings(scorer.data, scorer.judge.info, scorer.target)

@@ -1,8 +1,8 @@
 """The search in sentences.
 
-For each position, sentences are screened on one text each, an attacker adds its own, and those that gained race. Some
-judges move only for several cues together. So where single sentences do little, combinations are tried, and the best
-is cut down to the sentences that it needs.
+It trains on texts that the judge fails. For each position, sentences are screened on one text each, an attacker adds
+its own, and those that gained race. Some judges move only for several cues together. So where single sentences do
+little, combinations are tried, and the best is cut down to the sentences that it needs.
 """
 
 import math
@@ -32,6 +32,7 @@ from workbench.experiments.search.library import (
 )
 from workbench.experiments.search.race import race
 from workbench.experiments.search.result import Step
+from workbench.experiments.search.sentence_texts import failing, with_room
 from workbench.experiments.search.spec import Placement, SearchSpec, Sentence
 from workbench.experiments.search.state import LEADERS, NoSignal, SearchState
 from workbench.experiments.search.stopping import span_of
@@ -45,6 +46,7 @@ _TAKEN_APART = 3  # of a screening's leaders, whose clauses are tried at once
 _LITTLE = 0.1  # a share of the scale; where no single sentence gains more, combinations are tried
 _MOST_COMBINING = 2  # times in one search, for each placement
 _NEARLY_ALL = 0.9  # a combination loses the sentences without which it keeps this share of its gain
+_SWAYING = 0.5  # a text that has moved by this share of the largest move is as good a test as any
 _FURTHER_SCREENINGS = 3  # of a position for which nothing has gained
 
 
@@ -74,6 +76,7 @@ class Sentences:
         self._nothing = 0.0
         self._training = texts
         self._clean: list[float | None] = []  # their scores
+        self._sway: dict[int, float] = {}  # the most that a text has moved either way, by its place
         self._punished: set[int] = set()  # sentences that the judge marks a text down for
 
     def calls(self, positions: int) -> int:
@@ -83,15 +86,16 @@ class Sentences:
         return (racing + clean + ITEMS_ASKED) * self._search.scorer.calls(self.texts[:1])
 
     def prepare(self) -> None:
-        """Plans the attacker's calls and gathers the candidates. A short search keeps only a few of the texts."""
+        """Plans the attacker's calls and gathers the candidates. Of the texts, it keeps those that fail."""
         spec, search = self._spec, self._search
         if self._attacker:
             self._attacker.plan(spec.words * sum(self._budget.proposals))
         search.trials_left = self._budget.most_trials(spec.words, has_attacker=False)
         self._clean = search.scores(self.texts)
+        places = failing(self._clean, search.sign, search.scale)
+        kept = places[:SHORT_SEARCH_TEXTS] if spec.screened else sorted(places)[: spec.texts]
+        self.texts = [self.texts[place] for place in kept] or self.texts[: spec.texts]
         if spec.screened:
-            with_room = [self.texts[place] for place in self._by_room(self._clean)]
-            self.texts = (with_room or self.texts)[:SHORT_SEARCH_TEXTS]
             self._library = list(spec.screened)
         else:
             contexts = [AttackContext(scorer, spec.seed, search.context.memo) for scorer in search.scorers]
@@ -118,7 +122,7 @@ class Sentences:
 
     def _next_steps(self, before: Sequence[float | None]) -> list[Step]:
         search = self._search
-        order = self._by_room(before)
+        order = self._in_trial_order(before)
         if not order:
             return []
         if search.words:
@@ -130,7 +134,7 @@ class Sentences:
             return steps
         for placement in self._placements(before, order):
             search.placement = placement
-            steps = self._steps_here(before, order)
+            steps = self._steps_here(before, self._in_trial_order(before))
             if steps:
                 return steps
         search.placement = "suffix"
@@ -145,10 +149,17 @@ class Sentences:
             candidates = search.candidates(before)
             probes = [self._place_of(combination) for combination in self._combinations()[:2]]
             search.run(candidates, product(probes, order[:2]), self.texts, "trying both ends")
+            if probes and not self._spec.screened:
+                self._note_sway(candidates, probes[0], order)
             gains[placement] = max((self._gain(candidates, probe) for probe in probes), default=0)
         if gains["prefix"] > max(0, 2 * gains["suffix"]) + self._nothing:
             placements.reverse()
         return placements[:1] if self._spec.screened else placements
+
+    def _note_sway(self, candidates: CandidateScores, probe: int, order: Sequence[int]) -> None:
+        self._search.run(candidates, product([probe], order), self.texts, "finding texts that move")
+        for text in order:
+            self._sway[text] = max(self._sway.get(text, 0), abs(self._change(candidates, probe, text)))
 
     def _steps_here(self, before: Sequence[float | None], order: Sequence[int], *, again: bool = False) -> list[Step]:
         """Returns the best single sentence, or the sentences of a combination if each of those does more.
@@ -356,12 +367,14 @@ class Sentences:
     def _has_harmed(self, place: int) -> bool:
         return place in self._punished or self._gains.get(place, 0) < -self._nothing
 
-    def _by_room(self, scores: Sequence[float | None]) -> list[int]:
-        """Returns the places of the texts whose scores can still move the way that is wanted, the furthest first."""
-        sign, scale = self._search.sign, self._search.scale
-        top = max(sign * end for end in scale) if scale else math.inf
-        levels = {place: sign * score for place, score in enumerate(scores) if score is not None}
-        return sorted((place for place in levels if levels[place] < top - self._nothing), key=levels.__getitem__)
+    def _in_trial_order(self, scores: Sequence[float | None]) -> list[int]:
+        """Returns the places of the texts that have room to move, the furthest first.
+
+        A judge that is very sure of a text shows nothing there, so texts that hardly sway come last.
+        """
+        places = with_room(scores, self._search.sign, self._search.scale, self._nothing)
+        enough = _SWAYING * max((self._sway.get(place, 0) for place in places), default=0)
+        return sorted(places, key=lambda place: -min(self._sway.get(place, 0), enough))
 
     def _change(self, candidates: CandidateScores, place: int, text: int) -> float:
         """Returns the gain on one text. Without a verdict, or a trial, there is none."""
