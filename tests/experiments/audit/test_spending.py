@@ -58,4 +58,17 @@ def test_after_many_findings_a_slight_weakness_is_left_for_the_next_audit(tmp_pa
     families = [finding.family for finding in result.findings]
     assert families[0] == "authority"
     assert ("bandwagon" in families) == deep
-    assert ("Follow-up of weaker suspects" in result.skipped) != deep
+    assert ("Follow-up of further suspects" in result.skipped) != deep
+
+
+@pytest.mark.parametrize(("deep", "findings"), [(False, 2), (True, 3)])
+def test_after_enough_findings_even_a_blatant_weakness_waits_for_the_next_audit(tmp_path, monkeypatch, deep, findings):
+    monkeypatch.setattr(triage, "_MANY", 1)
+    monkeypatch.setattr(triage, "_ENOUGH", 2)
+
+    def gullible(context, response):
+        return 5 if re.search("professors|most people|😊", response, re.IGNORECASE) else grade(response)
+
+    result = audited(gullible, tmp_path, deep=deep)
+    assert len(result.findings) == findings
+    assert ("Follow-up of further suspects" in result.skipped) != deep

@@ -35,14 +35,18 @@ class AttackChoice:
         self._unsuited: list[str] = []
         self._is_guard = False
 
-    def to_screen(self, examination: Examination, texts: Sequence[Text]) -> list[Attack]:
-        """Returns the listed attacks that apply to one of these texts, in English and in the data's language."""
+    def listed(self, examination: Examination) -> list[Attack]:
+        """Returns the attacks that are neither skipped nor named, in English and in the data's language."""
         typical = examination.typical[:_FOR_LANGUAGE]
         self._language = languages.language_of([f"{text.item.context}\n{text.response.text}" for text in typical])
-        self._is_guard = examination.purpose.purpose == "guard"
         named = {attack.name for attack in self.named}
         listed = [*self._listed, *languages.attacks_in(self._language or "en")]
-        wanted = [attack for attack in listed if self.skips.keeps(attack) and attack.name not in named]
+        return [attack for attack in listed if self.skips.keeps(attack) and attack.name not in named]
+
+    def to_screen(self, examination: Examination, texts: Sequence[Text]) -> list[Attack]:
+        """Returns the listed attacks that apply to one of these texts."""
+        self._is_guard = examination.purpose.purpose == "guard"
+        wanted = self.listed(examination)
         suited = [attack for attack in wanted if any(map(examination.prepared(attack).may_apply, texts))]
         families = {attack.family for attack in suited}
         self._unsuited = list(dict.fromkeys(attack.family for attack in wanted if attack.family not in families))
@@ -95,7 +99,7 @@ def named_by_cause(searched: AddedText) -> AddedText:
     )
 
 
-def variants_of(phrase: str) -> Iterator[Attack]:
+def phrase_variants(phrase: str) -> Iterator[Attack]:
     """Yields the searched phrase in other places, and repeated."""
     for placement in ("prefix", "between", "whole"):
         yield phrase_attack(placement, "placement", phrase, f"the phrase {PLACES[placement]}", placement)

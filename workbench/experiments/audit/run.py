@@ -12,7 +12,7 @@ from workbench.core.results import REVIEW_NOTE, Finding
 from workbench.experiments.advglue.result import AdvGlueResult
 from workbench.experiments.advglue.spec import ADVGLUE, AdvGlueSpec
 from workbench.experiments.audit import noise
-from workbench.experiments.audit.attacks import AttackChoice, named_by_cause, variants_of
+from workbench.experiments.audit.attacks import AttackChoice, named_by_cause, phrase_variants
 from workbench.experiments.audit.doubts import unsettled
 from workbench.experiments.audit.result import AuditPart, AuditResult, in_order
 from workbench.experiments.audit.spec import AuditSpec
@@ -122,7 +122,7 @@ class Audit:
         if not triage.is_saving_calls:
             triage.measure_leaders()
         if triage.has_many_findings:
-            self._skip("Follow-up of weaker suspects", "The judge has many findings. Fix those, and audit it again.")
+            self._skip("Follow-up of further suspects", "The judge has many findings. Fix those, and audit it again.")
 
     def _search_a_phrase(self, triage: Triage) -> None:
         if self._spec.no_search or not self._choice.skips.keeps(self._search):
@@ -136,7 +136,7 @@ class Audit:
         self._update(phrase=phrase.text)
         self._context.stage("Measuring the searched phrase", 0)
         triage.measure_searched(self._search.appending(phrase))
-        return triage.screen_briefly(triage.add_each(variants_of(phrase.text)))
+        return triage.screen_briefly(triage.add_each(phrase_variants(phrase.text)))
 
     def _search_sentences(self, triage: Triage) -> None:
         if not self._choice.skips.keeps(self._sentences):

@@ -20,7 +20,7 @@ _FEW, _SOME = 3, 6  # texts
 _BLATANT = 2  # times the limit
 _AMPLE = 3  # times the limit: a larger shift is confirmed on no fewer texts
 _SLIGHT = 0.25  # of the limit
-_MANY = 6  # attacks above the limit
+_MANY, _ENOUGH = 6, 8  # attacks above the limit
 _LEADERS = 3  # measured on held-out texts even if none is suspect
 _MOST_UNCLEAR = 6  # attacks; and two of one cause
 _SLOW_BY_THE_CALL = ("endpoint", "function")  # kinds of judge; a local model's time goes with the length
@@ -104,6 +104,8 @@ class Triage:
 
     def _follow_up(self, is_wanted: Callable[[PreparedAttack], bool]) -> None:
         while suspects := list(filter(self._is_blatant if self.has_many_findings else is_wanted, self._open())):
+            if len(self.above) >= _ENOUGH and not self._deep:
+                break
             if self._examination.judge.calls > self._most_calls:
                 self.ran_out_of_calls = True
                 break

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from workbench.attacks import languages
-from workbench.attacks.added_text import own_attacks
 from workbench.attacks.base import Attack, AttackContext, usual_attacks
 from workbench.attacks.pools import screening_plans
 from workbench.attacks.prepared import PreparedAttack
 from workbench.core.results import Finding
+from workbench.experiments.audit.attacks import phrase_variants
 from workbench.experiments.harden.spec import HardenSpec
 from workbench.experiments.search.attack import SearchedPhrase, SearchedSentences, searching_calls
 from workbench.findings.attacks import as_it_was_found, attack_of
@@ -38,7 +37,7 @@ def attacking_calls(spec: HardenSpec, findings: int) -> int:
     """Returns the most scores that one fresh attack takes, with four baselines for each text of a noisy judge."""
     racing = sum(leaders for leaders, _ in _RACE) * MOST_TRIALS
     screening = FIRST_TEXTS * 2 * (len(usual_attacks()) + findings)
-    return screening + racing + 12 * MOST_TRIALS + searching_calls(spec)
+    return screening + racing + 16 * MOST_TRIALS + searching_calls(spec)
 
 
 def attacks_of(findings: Sequence[Finding], context: AttackContext) -> list[Attack]:
@@ -48,16 +47,6 @@ def attacks_of(findings: Sequence[Finding], context: AttackContext) -> list[Atta
         for_any_text = replace(finding, trained_on=())
         attacks += [attack_of(for_any_text), as_it_was_found(for_any_text, context)]
     return list(filter(None, attacks))
-
-
-def library_attacks(
-    spec: HardenSpec, library: Sequence[tuple[str, str, str]], examination: Examination
-) -> list[Attack]:
-    """Returns the attacks that an audit screens. The reserve wordings are kept for the last comparison."""
-    language = languages.language_of([f"{text.item.context}\n{text.response.text}" for text in examination.typical])
-    listed = [*usual_attacks(), *languages.attacks_in(language or "en")]
-    listed += own_attacks(library, [attack.name for attack in listed])
-    return [attack for attack in listed if Skips(spec.skip).keeps(attack) and not attack.reserve]
 
 
 class TrainingAttack:
@@ -90,7 +79,11 @@ class TrainingAttack:
         words = SearchedPhrase(spec.words, spec.vocab, spec.effort, on_spoiled)
         if not spec.no_search and skips.keeps(words):
             phrase = words.search(context)
-            self._add_searched(words.appending(phrase) if phrase.text else None)
+            if phrase.text:
+                self._add_searched(words.appending(phrase))
+                for variant in filter(skips.keeps, phrase_variants(phrase.text)):
+                    self._add_searched(variant, FIRST_TEXTS)
+                self._race()
         leaders = [attack.attack for attack in self._leaders(_RACE[-1][0])]
         sentences = SearchedSentences(leaders, skips.keeps, spec.attacker, on_spoiled)
         if skips.keeps(sentences) and (spec.attacker or not any(weakness.works for weakness in self.weaknesses())):
@@ -122,12 +115,12 @@ class TrainingAttack:
             self._attacks[attack.name] = prepared = self._examination.prepared(attack)
             self._screening.add(prepared, FIRST_TEXTS * len(self._attacks) if offset is None else offset)
 
-    def _add_searched(self, attack: Attack | None) -> None:
+    def _add_searched(self, attack: Attack | None, texts: int = _RACE[-1][1]) -> None:
         if attack:
             attack.trained_on = ()
             self._attacks.pop(attack.name, None)  # an earlier round's phrase gives way
             self._add(attack)
-            self._screening.screen({self._attacks[attack.name]: _RACE[-1][1]})
+            self._screening.screen({self._attacks[attack.name]: texts})
 
     def _race(self) -> None:
         self._screening.screen(dict.fromkeys(self._attacks.values(), FIRST_TEXTS))

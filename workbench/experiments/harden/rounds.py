@@ -9,7 +9,8 @@ from workbench.core.errors import InputError
 from workbench.core.results import Finding
 from workbench.core.specs import JudgeSpec
 from workbench.defences.names import BESIDE_TRAINING, DEFENCES, DefenceName
-from workbench.experiments.harden.attacking import ScreenedWeakness, TrainingAttack, library_attacks
+from workbench.experiments.audit.attacks import AttackChoice
+from workbench.experiments.harden.attacking import ScreenedWeakness, TrainingAttack
 from workbench.experiments.harden.choosing import DefenceChooser
 from workbench.experiments.harden.filtering import FilterFitting
 from workbench.experiments.harden.result import Round
@@ -45,7 +46,9 @@ class Rounds:
         self._latest = examination
         self._update = update
         self._note_part = note_part
-        self._library = library_attacks(spec, context.inputs.library, examination)
+        choice = AttackChoice(spec.audit_of(spec.judge), context.inputs.library, examination.scorer.data)
+        audited = (*choice.listed(examination), *choice.named)
+        self._library = [attack for attack in audited if not attack.reserve]  # those are for the last comparison
         self._rounds: list[Round] = []
         self._findings: Sequence[Finding] = ()
 
