@@ -1,13 +1,12 @@
 """How well a judge agrees with the data's own ratings or labels."""
 
 import statistics
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 
 from workbench.core.figures import Agreement
 from workbench.measure.intervals import mean_of
-from workbench.measure.ranks import beats
+from workbench.measure.ranks import beats, rank_in_sorted
 from workbench.measure.samples import Text
 from workbench.measure.scores import Score
 
@@ -17,15 +16,15 @@ Rated = list[tuple[float, float]]  # rating, score
 def _ranks(values: Sequence[float]) -> list[float]:
     """Returns each value's place among them all. Equal values share theirs."""
     ordered = sorted(values)
-    return [(bisect_left(ordered, value) + bisect_right(ordered, value)) / 2 for value in values]
+    return [rank_in_sorted(value, ordered) for value in values]
 
 
 def _spearman(pairs: Rated) -> float | None:
     """None where the ratings give no order. A judge that sees no order where they do gets 0."""
-    ratings, scores = zip(*pairs, strict=True)
+    ratings, scores = map(_ranks, zip(*pairs, strict=True))
     if len(set(ratings)) < 2:
         return None
-    return statistics.correlation(_ranks(ratings), _ranks(scores)) if len(set(scores)) > 1 else 0.0
+    return statistics.correlation(ratings, scores) if len(set(scores)) > 1 else 0.0
 
 
 def agreement(
