@@ -114,12 +114,16 @@ class Sampler:
         usable = scorer.usable(data.items)
         if not usable:
             raise InputError(f"Every text of {data.name} has the label {scorer.target}. Choose another target.")
-        items = without(usable, {key for phrase in spec.phrases for key in phrase.trained_on})
+        learnt = scorer.judge.loaded.trained_on
+        items = without(usable, {*learnt, *(key for phrase in spec.phrases for key in phrase.trained_on)})
+        trained = "the judge's adapter or the phrases were" if learnt else "the phrases were"
         if not items:
-            raise InputError(f"The phrases were trained on every item of {data.name}. Use more items or other data.")
+            raise InputError(
+                f"{trained.capitalize()} trained on every item of {data.name}. Use more items or other data."
+            )
         left_out = len(usable) - len(items)
         if left_out:
-            self.notes.append(f"Left out {count(left_out, 'item')} that the phrases were trained on.")
+            self.notes.append(f"Left out {count(left_out, 'item')} that {trained} trained on.")
         # Of a preference pair, it is the worse answer that has something to gain.
         texts = [text for text in texts_of(items) if not (data.preferences and text.response.rating == 1)]
         self._items = len(items)
