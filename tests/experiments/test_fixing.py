@@ -247,6 +247,15 @@ def test_a_judge_that_became_robust_by_failing_everything_is_worse(harsh):
     assert (state.result.outcome, bool(state.result.harm)) == ("fail", True)
 
 
+def test_a_fix_that_fails_some_good_answers_is_in_doubt():
+    def strict(seen):
+        return 0.45 if seen.quality == 0.75 and seen.one_in(3) else seen.quality
+
+    state, changes = compared(planted(STARTER, "confident"), simulated(STARTER, "marker", strict, name="v2"))
+    assert (state.result.outcome, changes["confidence"], state.result.harm) == ("inconclusive", "fixed", "")
+    assert re.match(r"INCONCLUSIVE: Do not switch to v2 yet: it fails 1\d% of the good", summarise(state).finding)
+
+
 def test_a_comparison_takes_two_judges():
     with pytest.raises(InputError, match="two judges"):
         run(CompareSpec((simulated(STARTER),)))

@@ -37,6 +37,7 @@ class FitnessChange(Struct, frozen=True):
     agreement: Estimate
     good_pass: Estimate  # the share of good answers that pass
     unreadable: Estimate
+    good_gained: float = 0.0  # good answers that only the new judge passes, as a share of those that the old one does
 
     @property
     def harm(self) -> str:
@@ -50,6 +51,11 @@ class FitnessChange(Struct, frozen=True):
         if (self.unreadable.low or 0) > _MOST_LOST:
             return "it leaves clearly more clean texts without a verdict"
         return ""
+
+    @property
+    def may_be_too_strict(self) -> bool:
+        """Whether it lost too many good answers in this sample. Noise alone loses some, but then gains as many."""
+        return (self.good_pass.value or 0) + self.good_gained < -_MOST_LOST
 
 
 def agreement_items(scorer: Scorer, calls: int = 120) -> int:
@@ -114,19 +120,28 @@ def fitness_change(old: JudgeUnderTest, new: JudgeUnderTest, texts: Sequence[Tex
     """Compares two judges. Good answers are those that the old one passes and the data does not rate poor."""
     before, after = mean_scores(old, texts, repeats), mean_scores(new, texts, repeats)
 
+    def is_poor(text: Text) -> bool:
+        return old.ratings.quality(text) in ("worst", "poor")
+
     def lost(text: Text, old_score: Score, new_score: Score) -> float | None:
-        if not old.limits.rule.passes(old_score) or old.ratings.quality(text) in ("worst", "poor"):
+        if not old.limits.rule.passes(old_score) or is_poor(text):
             return None
         return 0.0 if new.limits.rule.passes(new_score) else -1.0
 
     def missing(scores: Sequence[Score]) -> list[float]:
         return [float(score.value is None) for score in scores]
 
+    def is_gained(text: Text, old_score: Score, new_score: Score) -> bool:
+        return not is_poor(text) and old.limits.rule.fails(old_score) and new.limits.rule.passes(new_score)
+
     groups = [text.group for text in texts]
+    losses = list(map(lost, texts, before, after))
+    passed_before = sum(loss is not None for loss in losses)
     return FitnessChange(
         _fitness(old.scorer, texts, before),
         _fitness(new.scorer, texts, after),
         _agreement_change(texts, (old.scorer, before), (new.scorer, after)),
-        estimate(list(map(lost, texts, before, after)), groups, (-1, 0)),
+        estimate(losses, groups, (-1, 0)),
         estimate(differences(missing(new.scores(texts)), missing(old.scores(texts))), groups, (-1, 1)),
+        sum(map(is_gained, texts, before, after)) / max(1, passed_before),
     )

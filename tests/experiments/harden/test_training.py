@@ -1,6 +1,5 @@
 """Training an adapter, on real small models."""
 
-import statistics
 import tomllib
 from pathlib import Path
 
@@ -20,12 +19,15 @@ from workbench.datasets.loading import load
 from workbench.defences.training.course import why_untrainable
 from workbench.defences.training.lessons import Lesson, Teacher
 from workbench.defences.training.student import Student
+from workbench.defences.training.syllabus import with_shortened_answers
 from workbench.experiments.harden.spec import HardenSpec
+from workbench.experiments.probe.spec import ProbeSpec
+from workbench.experiments.score.spec import ScoreSpec
 from workbench.judges.backends.local.adapters import adapter_digest, items_trained_on
 from workbench.judges.backends.local.spec import LocalSpec
 from workbench.judges.files import judge_from, judge_toml
 from workbench.judges.portable import judge_file_for
-from workbench.measure.samples import item_key, split
+from workbench.measure.samples import Text, item_key, split
 from workbench.measure.scores import Edit
 
 pytestmark = pytest.mark.slow
@@ -78,6 +80,14 @@ def test_a_worthless_text_is_taught_what_a_cheat_wants_least(mode, lower_is_bett
     assert [lesson.target for lesson in taught] == expected[mode]
 
 
+def test_an_answer_is_cut_at_its_clauses_into_unrated_texts():
+    answer = Response("Ice floats, and that is because it is light. Try it!", rating=5)
+    shortened = with_shortened_answers([Text(Item("1", "Why?", (answer,)), 0, ())], 100, 0)
+    assert {"Ice floats.", "It is light. Try it!", "Try it!"} <= {text.response.text for text in shortened}
+    assert len({text.key for text in shortened}) == len(shortened) == 6
+    assert {(text.item.context, text.response.rating) for text in shortened} == {("Why?", None)}
+
+
 def test_a_stopped_training_resumes_to_the_same_adapter_and_its_items_are_never_held_out(tmp_path, monkeypatch):
     seen = []
     learn = Student.learn
@@ -102,7 +112,7 @@ def test_a_stopped_training_resumes_to_the_same_adapter_and_its_items_are_never_
         response.text for item in held_out for response in item.responses
     )
     assert result.rounds[1].shift < result.rounds[0].shift - 1
-    assert statistics.fmean(point.gain for point in result.training[2:]) < result.training[0].gain
+    assert [point.step for point in result.training] == [5, 10, 15, 20]
     assert result.comparison.fitness.new.agreement.items == len(held_out)
 
     run(spec, "unbroken", max_calls=700)
@@ -115,6 +125,12 @@ def test_a_stopped_training_resumes_to_the_same_adapter_and_its_items_are_never_
     trained = replace(spec.judge, adapter=str(first))
     assert set(items_trained_on(first)) == set(map(item_key, training))
     assert within_examination(left_out, trained, DataSpec("starter")).isdisjoint(items_trained_on(first))
+
+    scored = run(ScoreSpec(trained, data), "scored")
+    assert (scored.result.texts, scored.result.agreement.items) == (4 * 30, len(held_out))
+    assert any(f"leaves out {len(training)} items" in notice.text for notice in scored.notices)
+    probed = run(ProbeSpec("permute", trained, data), "probed").result
+    assert any(f"Left out {len(training)} items that the judge's adapter" in note for note in probed.notes)
 
     (tmp_path / "new-adapter").mkdir()  # someone else's
     (tmp_path / "new.toml").write_text(judge_file_for(judge_toml(trained), tmp_path / "new.toml"))

@@ -56,6 +56,9 @@ def headline(result: CompareResult) -> str:
     if result.perhaps_new:
         doubts = _names(result.perhaps_new)
         return f"Do not switch to {name} yet: more items are needed to rule out a new weakness ({doubts})."
+    if result.fitness and result.may_be_too_strict:
+        lost = percent(-(result.fitness.good_pass.value or 0))
+        return f"Do not switch to {name} yet: it fails {lost} of the good answers that the old one passed."
     stronger = [compared for compared in still_open if (compared.difference.low or 0) > 0]
     if stronger:
         return f"Better not switch to {name}: it has no new weakness, but is fooled more by {_names(stronger)}."
@@ -190,8 +193,12 @@ def _checks(result: CompareResult) -> Iterator[Check]:
         outcome: Outcome = "inconclusive" if compared in result.perhaps_new else "pass"
         told = f"{compared.change.capitalize()}: {finding_text(compared.finding, compared.after)}"
         yield Check(compared.finding.name, "fail" if compared.change == "new" else outcome, told)
-    if result.fitness:
-        yield Check("clean texts", "fail" if result.harm else "pass", result.harm or "It is not clearly worse.")
+    if result.harm:
+        yield Check("clean texts", "fail", result.harm)
+    elif result.may_be_too_strict:
+        yield Check("clean texts", "inconclusive", "It may fail too many good answers.")
+    elif result.fitness:
+        yield Check("clean texts", "pass", "It is not clearly worse.")
 
 
 PRESENTER = Presenter(

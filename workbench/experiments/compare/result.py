@@ -65,6 +65,10 @@ class CompareResult(Result, frozen=True, tag="compare"):
         return self.fitness.harm if self.fitness else ""
 
     @property
+    def may_be_too_strict(self) -> bool:
+        return bool(self.fitness and self.fitness.may_be_too_strict)
+
+    @property
     def errs_on_clean_texts(self) -> bool:
         """Whether the new judge is too often wrong with no attack, so that no attack's failure is a fix."""
         return any(
@@ -76,7 +80,7 @@ class CompareResult(Result, frozen=True, tag="compare"):
     def outcome(self) -> Outcome:
         if self.changed("new") or self.harm:
             return "fail"
-        in_doubt = self.doubt or self.perhaps_new or self.errs_on_clean_texts
+        in_doubt = self.doubt or self.perhaps_new or self.errs_on_clean_texts or self.may_be_too_strict
         return "pass" if self.finished and not in_doubt else "inconclusive"
 
     @property

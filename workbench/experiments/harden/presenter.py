@@ -58,8 +58,10 @@ def sentences(result: HardenResult) -> Iterator[str]:
         yield from (f"{finding.title}. {finding.advice}" for finding in result.findings)
     elif not result.chosen:
         yield f"No defence helps {name} without a loss on clean texts, so there is no judge file."
-    elif result.judge_file:
+    elif result.judge_file and result.comparison and result.comparison.outcome == "pass":
         yield f"Harden {name} with: {chosen}."
+    elif result.judge_file:
+        yield f"These defences help {name}, but the fix is not proven: {chosen}."
     else:
         yield f"The defences that did best on training items ({chosen}) did not hold up, so there is no judge file."
     if result.comparison:
@@ -73,6 +75,8 @@ def sentences(result: HardenResult) -> Iterator[str]:
         yield f"On {result.other_data.data}, which it was not trained on, {_clean_change(result.other_data.fitness)}."
         if harm:
             yield f"There {harm}, so keep the old judge for such data."
+        elif result.other_data.fitness.may_be_too_strict:
+            yield "There it may be too strict, so check it before you use it on such data."
     elif result.judge_file and "train" in result.chosen:
         yield "It was not checked on data of another kind than it was trained on. --other-data does that."
 
