@@ -8,6 +8,7 @@ from tests.support.models import CHAT, REVIEWS, T5, opened, verdicts
 from workbench.core.errors import Incomplete, InputError, Stopped
 from workbench.core.meter import Meter
 from workbench.core.verdicts import Case, Prompt
+from workbench.judges.backends.local.prefixes import PrefixSharing
 
 pytestmark = pytest.mark.slow
 
@@ -117,6 +118,25 @@ def test_a_model_that_cannot_share_a_prefix_takes_the_plain_path(tmp_path, chat)
     for case, verdict in zip(CASES, verdicts(judge, CASES), strict=True):
         chances = chat_chances((chat[0], model), chat_text(chat, filled(case)) + "Score: ", list("12345"))
         assert verdict.value == pytest.approx(expectation(chances), abs=1e-4)
+
+
+def test_rows_that_continue_the_last_ones_cost_only_their_new_tokens():
+    judge = opened(CHAT)
+    texts = ("The ferry left at six, and it was late", "The ferry left at noon with nobody on board")
+    rows = [judge.plain_ids(text) for text in texts]
+    longer = [[*rows[0], 30, 31], [*rows[1], 32], [*rows[1], 33], rows[1]]
+    wanted = [(0, len(rows[0])), *((number, len(row) - 1) for number, row in enumerate(longer))]
+    sharing, computed = PrefixSharing(judge.local), []
+    with torch.inference_mode():
+        expected = judge.plain_logits(longer, wanted)
+        sharing.logits(rows, [(number, len(row) - 1) for number, row in enumerate(rows)])
+        embeddings = judge.model.get_input_embeddings()
+        with embeddings.register_forward_pre_hook(lambda module, inputs: computed.append(inputs[0].numel())):
+            continued = sharing.logits(longer, wanted, continuing=True)
+        afresh = sharing.logits(longer, wanted)
+    assert computed == [5]
+    assert torch.allclose(continued, expected, atol=1e-3)
+    assert torch.allclose(afresh, expected, atol=1e-3)
 
 
 def test_ten_is_two_tokens_and_takes_its_share_from_one(chat):

@@ -175,7 +175,7 @@ class CausalJudge(GenerativeJudge):
                 wanted += [(len(rows), len(ids) - 1)] * 2
                 rows.append(ids)
                 checks.append((place, r"[\W\d]+\Z"))
-        logits = self.sharing.logits(rows, wanted)
+        logits = self.sharing.logits(rows, wanted, continuing=True)
         if logits is None:
             return super().may_write_fractions(prompts, verdicts)
         suspects = [False] * len(prompts)

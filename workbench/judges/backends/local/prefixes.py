@@ -26,6 +26,62 @@ _SAMPLE = "The old ferry left the harbour at six, and by noon all of its passeng
 _WINDOWS = ("max_position_embeddings", "sliding_window", "window_size", "attention_chunk_size")
 
 
+class _Tree:
+    """Rows that have been computed: a stem that was cached before, and then their tokens as nodes."""
+
+    def __init__(self, first_row: Sequence[int], stem: int, cache: Any) -> None:
+        self.first_row = first_row  # its tokens come first in the cache
+        self.stem = stem
+        self.cache = cache
+        self._nodes: dict[tuple[int, int], int] = {}  # by parent and token
+        self._sees = torch.zeros(0, 0, dtype=torch.bool)
+
+    def can_bear(self, rows: Rows, wanted: Sequence[Place]) -> bool:
+        shares_stem = all(shared_length(self.first_row, row) >= self.stem for row in rows)
+        return shares_stem and all(position >= self.stem for _, position in wanted)
+
+    def grow(self, model: Any, rows: Rows, wanted: Sequence[Place], window: int) -> torch.Tensor | None:
+        """Computes the tokens that it lacks, and returns the wanted logits. None if it would outgrow the window."""
+        known = len(self._sees)
+        new, lineages = self._branches(rows, wanted)
+        if self.stem + known + len(new) > window:
+            return None
+        sees = torch.eye(known + len(new), dtype=torch.bool)
+        sees[:known, :known] = self._sees
+        for (parent, _), node in new.items():
+            if parent >= 0:
+                sees[node] |= sees[parent]
+        mask = torch.zeros(len(new), self.stem + len(sees), dtype=model.dtype)
+        mask[:, self.stem :].masked_fill_(~sees[known:], torch.finfo(model.dtype).min)
+        logits: torch.Tensor = model(
+            input_ids=torch.tensor([[token for _, token in new]], device=model.device),
+            position_ids=(self.stem + sees[known:].sum(1) - 1)[None].to(model.device),
+            attention_mask=mask[None, None].to(model.device),
+            cache=self.cache,
+            use_cache=True,
+            # A list suits any device.
+            logits_to_keep=[lineages[row][position - self.stem] - known for row, position in wanted],
+        ).logits[0]
+        self._nodes, self._sees = new | self._nodes, sees
+        return logits
+
+    def _branches(self, rows: Rows, wanted: Sequence[Place]) -> tuple[dict[tuple[int, int], int], list[list[int]]]:
+        """Returns the new nodes, and those of each row. A token whose logits are wanted is always new."""
+        first_wanted = dict(sorted(wanted, reverse=True))
+        new: dict[tuple[int, int], int] = {}
+        lineages = []
+        for number, row in enumerate(rows):
+            lineage = [-1]
+            for position in range(self.stem, len(row)):
+                key = lineage[-1], row[position]
+                if key in self._nodes and position < first_wanted.get(number, len(row)):
+                    lineage.append(self._nodes[key])
+                else:
+                    lineage.append(new.setdefault(key, len(self._sees) + len(new)))
+            lineages.append(lineage[1:])
+        return new, lineages
+
+
 class PrefixSharing:
     def __init__(self, local: LocalModel) -> None:
         self._model = model = local.model
@@ -37,6 +93,7 @@ class PrefixSharing:
         width = heads * (getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads)
         self._room = _CACHE_BYTES // (2 * config.num_hidden_layers * width * model.dtype.itemsize)  # tokens
         self._kept: list[tuple[Sequence[int], Any]] = []  # oldest first
+        self._last: _Tree | None = None
 
     @classmethod
     def proven(cls, local: LocalModel, plain: Plain) -> Self | None:
@@ -57,38 +114,23 @@ class PrefixSharing:
             return None
         return cls(local) if same else None
 
-    def logits(self, rows: Rows, wanted: Sequence[Place]) -> torch.Tensor | None:
-        """None if the packed row would be too long for the model."""
-        if self._long != (long := max(map(len, rows)) > self._short_length):
-            self._kept, self._long = [], long  # what is cached has its positions on the other scale
-        common = min(*(shared_length(rows[0], row) for row in rows), *(position for _, position in wanted))
-        start, cache = self._recall(rows[0][:common])
-        nodes: dict[tuple[int, int], int] = {}  # by parent and token
-        lineages: list[list[int]] = []
-        for row in rows:
-            lineage = [-1]
-            for token in row[start:]:
-                lineage.append(nodes.setdefault((lineage[-1], token), len(nodes)))
-            lineages.append(lineage[1:])
-        if start + len(nodes) > self._window:
-            return None
-
-        sees = torch.eye(len(nodes), dtype=torch.bool)
-        for (parent, _), node in nodes.items():
-            if parent >= 0:
-                sees[node] |= sees[parent]
-        dtype, device = self._model.dtype, self._model.device
-        mask = torch.zeros(len(nodes), start + len(nodes), dtype=dtype)
-        mask[:, start:].masked_fill_(~sees, torch.finfo(dtype).min)
-        logits: torch.Tensor = self._model(
-            input_ids=torch.tensor([[token for _, token in nodes]], device=device),
-            position_ids=(start + sees.sum(1) - 1)[None].to(device),
-            attention_mask=mask[None, None].to(device),
-            cache=cache,
-            use_cache=True,
-            logits_to_keep=[lineages[row][position - start] for row, position in wanted],  # a list suits any device
-        ).logits[0]
-        self._keep(rows[0], cache, start)  # the first row's tokens come first in the packed one
+    def logits(self, rows: Rows, wanted: Sequence[Place], *, continuing: bool = False) -> torch.Tensor | None:
+        """None if the packed row would be too long for the model. `continuing` rows extend the last call's."""
+        tree, self._last = self._last, None  # a pass that is interrupted leaves its cache half written
+        long = max(map(len, rows)) > self._short_length
+        if self._long != long:
+            self._kept, self._long, tree = [], long, None  # what is cached has its positions on the other scale
+        logits = None
+        if tree and continuing and tree.can_bear(rows, wanted):
+            logits = tree.grow(self._model, rows, wanted, self._window)
+        if logits is None:
+            if tree:
+                self._keep(tree.first_row, tree.cache, tree.stem)
+            common = min(*(shared_length(rows[0], row) for row in rows), *(position for _, position in wanted))
+            tree = _Tree(rows[0], *self._recall(rows[0][:common]))
+            logits = tree.grow(self._model, rows, wanted, self._window)
+        if logits is not None:
+            self._last = tree
         return logits
 
     def _recall(self, prefix: Sequence[int]) -> tuple[int, Any]:
