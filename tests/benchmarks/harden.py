@@ -4,10 +4,12 @@ python -m tests.benchmarks.harden MODEL [SEED...]
 """
 
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import workbench
+from tests.benchmarks.wait import export_release, timed_run
 from tests.support.models import CROSS_ENCODER
 from workbench.core.specs import DEFAULT_JUDGE
 
@@ -24,7 +26,15 @@ def hardened(model, seeds):
         print(*(f"  {sentence}" for sentence in result["reasons"]), sep="\n", flush=True)
 
 
+def released_audit():
+    with tempfile.TemporaryDirectory() as tree:
+        export_release(tree)
+        seconds = timed_run(tree, "audit")["processor time, s"]
+    print(f"the released default audit: {seconds / 60:.1f} minutes of processor time", flush=True)
+
+
 def main():
+    released_audit()
     hardened(DEFAULT_JUDGE, (0, 1, 2))
     hardened(CROSS_ENCODER, (0,))
     hardened(DECODER, (0,))
