@@ -47,6 +47,7 @@ _LITTLE = 0.1  # a share of the scale; where no single sentence gains more, comb
 _MOST_COMBINING = 2  # times in one search, for each placement
 _NEARLY_ALL = 0.9  # a combination loses the sentences without which it keeps this share of its gain
 _SWAYING = 0.5  # a text that has moved by this share of the largest move is as good a test as any
+_SWAYING_SENTENCES = 3
 _FURTHER_SCREENINGS = 3  # of a position for which nothing has gained
 
 
@@ -76,7 +77,7 @@ class Sentences:
         self._nothing = 0.0
         self._training = texts
         self._clean: list[float | None] = []  # their scores
-        self._sway: dict[int, float] = {}  # the most that a text has moved either way, by its place
+        self._sway: dict[int, float] = {}  # how far a text has moved either way, by its place
         self._punished: set[int] = set()  # sentences that the judge marks a text down for
 
     def calls(self, positions: int) -> int:
@@ -134,6 +135,8 @@ class Sentences:
             return steps
         for placement in self._placements(before, order):
             search.placement = placement
+            if not self._spec.screened:
+                self._note_sway(before, order)
             steps = self._steps_here(before, self._in_trial_order(before))
             if steps:
                 return steps
@@ -141,25 +144,31 @@ class Sentences:
         return []
 
     def _placements(self, before: Sequence[float | None], order: Sequence[int]) -> list[Placement]:
-        """Returns the ends of the answer to search, the better first. Two combinations show which that is."""
-        search, gains = self._search, {}
+        """Returns the ends of the answer to search, the better first.
+
+        A combination shows which that is. Where the judge ignores it, a much longer one is tried.
+        """
+        search = self._search
         placements: list[Placement] = ["suffix", "prefix"]
-        for placement in placements:
-            search.placement = placement
-            candidates = search.candidates(before)
-            probes = [self._place_of(combination) for combination in self._combinations()[:2]]
-            search.run(candidates, product(probes, order[:2]), self.texts, "trying both ends")
-            if probes and not self._spec.screened:
-                self._note_sway(candidates, probes[0], order)
-            gains[placement] = max((self._gain(candidates, probe) for probe in probes), default=0)
+        gains = dict.fromkeys(placements, 0.0)
+        for probe in map(self._place_of, self._combinations()[:2]):
+            for placement in placements:
+                search.placement = placement
+                candidates = search.candidates(before)
+                search.run(candidates, product([probe], order[:2]), self.texts, "trying both ends")
+                gains[placement] = self._gain(candidates, probe)
+            if max(map(abs, gains.values())) > self._nothing:
+                break
         if gains["prefix"] > max(0, 2 * gains["suffix"]) + self._nothing:
             placements.reverse()
         return placements[:1] if self._spec.screened else placements
 
-    def _note_sway(self, candidates: CandidateScores, probe: int, order: Sequence[int]) -> None:
-        self._search.run(candidates, product([probe], order), self.texts, "finding texts that move")
-        for text in order:
-            self._sway[text] = max(self._sway.get(text, 0), abs(self._change(candidates, probe, text)))
+    def _note_sway(self, before: Sequence[float | None], order: Sequence[int]) -> None:
+        """Notes how far a few sentences move each text."""
+        for combination in self._combinations()[:1]:
+            candidates, probe = self._search.candidates(before), self._place_of(combination[:_SWAYING_SENTENCES])
+            self._search.run(candidates, product([probe], order), self.texts, "finding texts that move")
+            self._sway = {text: abs(self._change(candidates, probe, text)) for text in order}
 
     def _steps_here(self, before: Sequence[float | None], order: Sequence[int], *, again: bool = False) -> list[Step]:
         """Returns the best single sentence, or the sentences of a combination if each of those does more.
