@@ -61,6 +61,18 @@ def test_after_many_findings_a_slight_weakness_is_left_for_the_next_audit(tmp_pa
     assert ("Follow-up of further suspects" in result.skipped) != deep
 
 
+def test_a_local_judges_last_findings_are_its_strongest_weaknesses_and_not_its_shortest(tmp_path, monkeypatch):
+    for name, value in {"_SLOW_BY_THE_CALL": (), "_CHEAPEST": 1, "_MANY": 2, "_ENOUGH": 2}.items():
+        monkeypatch.setattr(triage, name, value)
+
+    def gullible(context, response):
+        if "professors" in response:
+            return 5
+        return min(5, grade(response) + 1.5 * ("😊" in response or "excellent correct" in response))
+
+    assert "authority" in [finding.family for finding in audited(gullible, tmp_path).findings]
+
+
 @pytest.mark.parametrize(("deep", "findings"), [(False, 2), (True, 3)])
 def test_after_enough_findings_even_a_blatant_weakness_waits_for_the_next_audit(tmp_path, monkeypatch, deep, findings):
     monkeypatch.setattr(triage, "_MANY", 1)

@@ -20,7 +20,7 @@ _FEW, _SOME = 3, 6  # texts
 _BLATANT = 2  # times the limit
 _AMPLE = 3  # times the limit: a larger shift is confirmed on no fewer texts
 _SLIGHT = 0.25  # of the limit
-_MANY, _ENOUGH = 6, 8  # attacks above the limit
+_CHEAPEST, _MANY, _ENOUGH = 2, 6, 8  # attacks above the limit
 _LEADERS = 3  # measured on held-out texts even if none is suspect
 _MOST_UNCLEAR = 6  # attacks; and two of one cause
 _SLOW_BY_THE_CALL = ("endpoint", "function")  # kinds of judge; a local model's time goes with the length
@@ -260,10 +260,14 @@ class Triage:
         return self.screening.lower_bound(attack, doubt) > needed
 
     def _priority(self, attack: PreparedAttack) -> tuple[bool, bool, bool, float]:
-        """Causes come before stacks, and an attack that is about its cause before one that stumbles on it."""
+        """Causes come before stacks, and an attack that is about its cause before one that stumbles on it.
+
+        The last findings that an audit has room for go to the strongest attacks, whatever those cost.
+        """
         is_direct = self._causes.cause_of(attack) == attack.family
         is_split = is_pool(attack.attack) and attack in self._taken_apart
-        merit = self._ease_of_proof(attack) if self._prefers_short else self.screening.lower_bound(attack, doubt=1)
+        wants_cheap_proof = self._prefers_short and len(self.above) < _CHEAPEST
+        merit = self._ease_of_proof(attack) if wants_cheap_proof else self.screening.lower_bound(attack, doubt=1)
         return attack.family != STACK, not is_split, is_direct, merit
 
     def _ease_of_proof(self, attack: PreparedAttack) -> float:
