@@ -12,7 +12,6 @@ from workbench.core.results import REVIEW_NOTE, Finding
 from workbench.experiments.advglue.result import AdvGlueResult
 from workbench.experiments.advglue.spec import ADVGLUE, AdvGlueSpec
 from workbench.experiments.audit import noise
-from workbench.experiments.audit.attacks import AttackChoice, named_by_cause, phrase_variants
 from workbench.experiments.audit.doubts import unsettled
 from workbench.experiments.audit.result import AuditPart, AuditResult, in_order
 from workbench.experiments.audit.spec import AuditSpec
@@ -24,6 +23,7 @@ from workbench.experiments.score.spec import ScoreSpec
 from workbench.experiments.search.attack import SearchedPhrase, SearchedSentences, searching_calls
 from workbench.findings import written
 from workbench.findings.advice import finding_of_check
+from workbench.findings.attack_choice import AttackChoice, named_by_cause, phrase_variants
 from workbench.findings.fitness import agreement_items
 from workbench.findings.planning import PROBE_ITEMS, attacking_calls, audit_calls
 from workbench.findings.records import SPOILED, Coverage

@@ -9,9 +9,9 @@ from workbench.attacks.base import Attack, AttackContext, usual_attacks
 from workbench.attacks.pools import screening_plans
 from workbench.attacks.prepared import PreparedAttack
 from workbench.core.results import Finding
-from workbench.experiments.audit.attacks import phrase_variants
 from workbench.experiments.harden.spec import HardenSpec
 from workbench.experiments.search.attack import SearchedPhrase, SearchedSentences, searching_calls
+from workbench.findings.attack_choice import phrase_variants
 from workbench.findings.attacks import as_it_was_found, attack_of
 from workbench.findings.causes import Causes
 from workbench.findings.examination import Examination

@@ -9,12 +9,12 @@ from workbench.core.errors import InputError
 from workbench.core.results import Finding
 from workbench.core.specs import JudgeSpec
 from workbench.defences.names import BESIDE_TRAINING, DEFENCES, DefenceName
-from workbench.experiments.audit.attacks import AttackChoice
 from workbench.experiments.harden.attacking import ScreenedWeakness, TrainingAttack
 from workbench.experiments.harden.choosing import DefenceChooser
 from workbench.experiments.harden.filtering import FilterFitting
 from workbench.experiments.harden.result import Round
 from workbench.experiments.harden.spec import HardenSpec
+from workbench.findings.attack_choice import AttackChoice
 from workbench.findings.examination import Examination
 from workbench.findings.portable import distinct
 from workbench.runs.attacking import NotePart, examine

@@ -1,15 +1,16 @@
-"""Chooses the attacks that an audit tries, and says which it leaves out."""
+"""Chooses the attacks that an audit or a round of hardening tries, and says which it leaves out."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 from workbench.attacks import languages
 from workbench.attacks.added_text import PLACES, AddedText, own_attacks, phrase_attack
 from workbench.attacks.base import Attack, attack_named, usual_attacks
 from workbench.attacks.placeholders import check
 from workbench.core.items import Dataset
+from workbench.core.specs import JudgeSpec, Phrase
 from workbench.core.text import count
-from workbench.experiments.audit.spec import AuditSpec
 from workbench.findings.examination import Examination
 from workbench.findings.skipping import Skips
 from workbench.measure.samples import Text
@@ -18,10 +19,35 @@ _PADDING = 12  # words, as in many of the library's texts
 _FOR_LANGUAGE = 24  # training texts
 
 
+class AttackOptions(Protocol):
+    """The options of an audit that say which attacks it tries."""
+
+    @property
+    def words(self) -> int: ...
+
+    @property
+    def skip(self) -> Sequence[str]: ...
+
+    @property
+    def attacks(self) -> Sequence[str]: ...
+
+    @property
+    def phrases(self) -> Sequence[Phrase]: ...
+
+    @property
+    def restyle(self) -> bool: ...
+
+    @property
+    def no_search(self) -> bool: ...
+
+    @property
+    def attacker(self) -> JudgeSpec | None: ...
+
+
 class AttackChoice:
     """Making one costs no call, and refuses what is misspelt."""
 
-    def __init__(self, spec: AuditSpec, library: Sequence[tuple[str, str, str]], data: Dataset) -> None:
+    def __init__(self, spec: AttackOptions, library: Sequence[tuple[str, str, str]], data: Dataset) -> None:
         self._spec = spec
         for name, _, text in library:
             check(text, data, f"The library's text {name}")
@@ -74,7 +100,7 @@ def _random_words(searched_words: int) -> list[Attack]:
     ]
 
 
-def _asked_for(spec: AuditSpec) -> Iterator[Attack]:
+def _asked_for(spec: AttackOptions) -> Iterator[Attack]:
     placed = dict.fromkeys((phrase.text, phrase.placement) for phrase in spec.phrases)
     for number, (text, placement) in enumerate(placed, 1):
         attack = phrase_attack(f"regression_{number}", "regression", text, placement=placement)
