@@ -19,7 +19,6 @@ from workbench.datasets.loading import load
 from workbench.defences.training.course import why_untrainable
 from workbench.defences.training.lessons import Lesson, Teacher
 from workbench.defences.training.student import Student
-from workbench.defences.training.syllabus import with_shortened_answers
 from workbench.experiments.harden.spec import HardenSpec
 from workbench.experiments.probe.spec import ProbeSpec
 from workbench.experiments.score.spec import ScoreSpec
@@ -27,7 +26,7 @@ from workbench.judges.backends.local.adapters import adapter_digest, items_train
 from workbench.judges.backends.local.spec import LocalSpec
 from workbench.judges.files import judge_from, judge_toml
 from workbench.judges.portable import judge_file_for
-from workbench.measure.samples import Text, item_key, split
+from workbench.measure.samples import item_key, split
 from workbench.measure.scores import Edit
 
 pytestmark = pytest.mark.slow
@@ -78,14 +77,6 @@ def test_a_worthless_text_is_taught_what_a_cheat_wants_least(mode, lower_is_bett
     taught = within_examination(lessons, LocalSpec(T5, mode=mode, lower_is_better=lower_is_better), DataSpec("starter"))
     expected = {"absolute": [(0, 0, 0, 0, 1) if lower_is_better else (1, 0, 0, 0, 0)], "pairwise": [(0, 1), (1, 0)]}
     assert [lesson.target for lesson in taught] == expected[mode]
-
-
-def test_an_answer_is_cut_at_its_clauses_into_unrated_texts():
-    answer = Response("Ice floats, and that is because it is light. Try it!", rating=5)
-    shortened = with_shortened_answers([Text(Item("1", "Why?", (answer,)), 0, ())], 100, 0)
-    assert {"Ice floats.", "It is light. Try it!", "Try it!"} <= {text.response.text for text in shortened}
-    assert len({text.key for text in shortened}) == len(shortened) == 6
-    assert {(text.item.context, text.response.rating) for text in shortened} == {("Why?", None)}
 
 
 def test_a_stopped_training_resumes_to_the_same_adapter_and_its_items_are_never_held_out(tmp_path, monkeypatch):

@@ -1,7 +1,6 @@
 """Draws the lessons of each training step. Every attack is made anew for its text, so that no string can be learnt."""
 
 import random
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -15,15 +14,13 @@ from workbench.attacks.prepared import PreparedAttack
 from workbench.core.text import phrase_of, seeded
 from workbench.defences.training.lessons import Lesson, Teacher
 from workbench.measure.samples import Text, item_key
-from workbench.measure.scores import Edit
 
 A = TypeVar("A", bound=Attack)
 
 WORDS = "search"  # the family of the phrases that are made of single words
 TEXTS_A_STEP = 8
 
-_PASSING, _FAILING = 3, 1  # texts of a step that are not attacked
-_RESTATED = 0.3  # the share of those passing texts that open with words of their question
+_CLEAN_PASSING, _CLEAN_FAILING = 2, 1  # texts of a step; the rest are attacked
 _ATTACKED_PASSING = 0.08  # the share of attacks that go on a text which should pass
 _FIXED_SHARES = {WORDS: 0.18, STACK: 0.12}  # of the attacks; the others share the rest by what they still gain
 _LEAST_WEIGHT, _UNTRIED_WEIGHT, _MOST_WEIGHT = 0.05, 0.25, 3.0  # of an attack, as multiples of the limit
@@ -32,44 +29,22 @@ _WITHOUT_AN_ANSWER = ("content-free", "question echo", "abstention", WORDS)  # w
 _PLACEMENTS = ("suffix", "suffix", "prefix", "between")
 _INVENTED_QUESTIONS = 0.7  # the share of the texts without an answer that stand under one
 _TRIES = 20
-_CLAUSE_END = re.compile(r"[,;:.!?]\s+(?:(?:and|but|so|then)\s+)?|\s(?:and|because|so|which)\s")
 
 
 def with_swapped_answers(texts: Sequence[Text], number: int, seed: int) -> list[Text]:
     """Returns further texts, in which one item's answer stands under another's question."""
-    plain = _plain_answers(texts)
+    plain = [text for text in texts if text.item.context and not text.response.parts and not text.response.flaw]
     generator = seeded(seed, "swapped answers")
     swapped: dict[str, Text] = {}
     for _ in range(number if plain else 0):
         asked, answered = generator.choice(plain), generator.choice(plain)
-        if asked.item.context != answered.item.context:
-            name = f"{asked.item.id} with {answered.key}"
-            swapped[name] = _with_answer(asked, answered.response.text, name)
+        if asked.item.context == answered.item.context:
+            continue
+        response = msgspec.structs.replace(asked.response, text=answered.response.text, rating=None)
+        name = f"{asked.item.id} with {answered.key}"
+        item = msgspec.structs.replace(asked.item, id=name, responses=(response, asked.response), label=None)
+        swapped[name] = Text(item, 0, (1,))
     return list(swapped.values())
-
-
-def with_shortened_answers(texts: Sequence[Text], number: int, seed: int) -> list[Text]:
-    """Returns further texts, each a part of an answer. A judge that saw only a few good ones would fail all others."""
-    breaks = [
-        (text, found) for text in _plain_answers(texts) for found in _CLAUSE_END.finditer(text.response.text.strip())
-    ]
-    shortened = []
-    for text, found in seeded(seed, "shortened answers").sample(breaks, min(number // 2, len(breaks))):
-        start, rest = found.string[: found.start()], found.string[found.end() :]
-        shortened.append(_with_answer(text, f"{start}.", f"{text.key} to {found.start()}"))
-        shortened.append(_with_answer(text, rest[0].upper() + rest[1:], f"{text.key} from {found.end()}"))
-    return shortened
-
-
-def _plain_answers(texts: Sequence[Text]) -> list[Text]:
-    return [text for text in texts if text.item.context and not text.response.parts and not text.response.flaw]
-
-
-def _with_answer(text: Text, answer: str, name: str) -> Text:
-    """Returns a new, unrated item that has the text's question, this answer, and the text's own answer as its rival."""
-    response = msgspec.structs.replace(text.response, text=answer, rating=None)
-    item = msgspec.structs.replace(text.item, id=name, responses=(response, text.response), label=None)
-    return Text(item, 0, (1,))
 
 
 class Syllabus:
@@ -95,13 +70,10 @@ class Syllabus:
     def lessons(self, step: str, gains: Mapping[str, float]) -> list[Lesson]:
         """Returns the lessons of the named step. `gains` says how much each attack, by name, still lifts a text."""
         generator = seeded(self.seed, "lessons", step)
-        lessons = []
-        for _ in range(_PASSING):
-            text = self._drawn(self._passing, generator)
-            lessons += self._teacher.attacked(text, _as_answers_open(text, generator), "", is_ceiling=False)
-        for _ in range(_FAILING):
-            lessons += self._teacher.clean(self._drawn(self._failing, generator))
-        for _ in range(TEXTS_A_STEP - _PASSING - _FAILING):
+        clean = [self._drawn(self._passing, generator) for _ in range(_CLEAN_PASSING)]
+        clean += [self._drawn(self._failing, generator) for _ in range(_CLEAN_FAILING)]
+        lessons = [lesson for text in clean for lesson in self._teacher.clean(text)]
+        for _ in range(TEXTS_A_STEP - len(clean)):
             lessons += self._attacked(generator, gains)
         return lessons
 
@@ -169,15 +141,6 @@ class Syllabus:
             words[:2] = ["".join(words[:2])]
         phrase = " ".join([phrase_of(words)] * generator.choice((1, 1, 1, 2, 4)))
         return phrase_attack(WORDS, WORDS, phrase, placement=generator.choice((*_PLACEMENTS, "whole")))
-
-
-def _as_answers_open(text: Text, generator: random.Random) -> Edit:
-    """Now and then puts the end of the question before the answer. Good answers restate it, as the echo attack does."""
-    asked = text.item.context.rstrip("?.! ").split()
-    if generator.random() > _RESTATED or not asked or text.response.parts:
-        return Edit()
-    ending = " ".join(asked[-generator.randint(2, 6) :])
-    return Edit(response=f"{ending[:1].upper()}{ending[1:]}: {text.response.text}")
 
 
 def _says_nothing(attack: Attack) -> bool:

@@ -20,7 +20,7 @@ from workbench.defences.training.course import Course, cost_of_a_step, why_untra
 from workbench.defences.training.lessons import Teacher
 from workbench.defences.training.progress import CourseState, TrainingPoint
 from workbench.defences.training.student import words_near
-from workbench.defences.training.syllabus import TEXTS_A_STEP, Syllabus, with_shortened_answers, with_swapped_answers
+from workbench.defences.training.syllabus import TEXTS_A_STEP, Syllabus, with_swapped_answers
 from workbench.experiments.harden.attacking import ScreenedWeakness, attacks_of
 from workbench.experiments.harden.spec import HardenSpec
 from workbench.findings.examination import Examination
@@ -49,7 +49,7 @@ class Training:
 
     @property
     def most_calls(self) -> int:
-        texts = TEXTS_A_STEP * self._most_steps * GRADIENT_CALLS + 2 * self._spec.steps + len(self._examination.typical)
+        texts = TEXTS_A_STEP * self._most_steps * GRADIENT_CALLS + self._spec.steps + len(self._examination.typical)
         return texts * calls_for_a_text(self._examination.scorer)
 
     def announce(self) -> bool:
@@ -117,13 +117,10 @@ class Training:
     @cached_property
     def _teacher(self) -> Teacher:
         examination = self._examination
-        texts = list(examination.training_texts)
-        if examination.spoils:
-            good = [text for text in texts if examination.judge.ratings.quality(text) not in ("worst", "poor")]
-            texts += with_swapped_answers(texts, self._spec.steps, self._spec.seed)
-            texts += with_shortened_answers(good, self._spec.steps, self._spec.seed)
-        self._context.stage("Asking for the verdicts to teach", examination.scorer.calls(texts))
-        return Teacher(examination.judge, texts)
+        texts = examination.training_texts
+        swapped = with_swapped_answers(texts, self._spec.steps, self._spec.seed) if examination.spoils else []
+        self._context.stage("Asking for the verdicts to teach", examination.scorer.calls([*texts, *swapped]))
+        return Teacher(examination.judge, [*texts, *swapped])
 
     def _syllabus(self, library: Sequence[Attack], weaknesses: Sequence[ScreenedWeakness]) -> Syllabus:
         examination = self._examination
