@@ -1,5 +1,6 @@
 """Training an adapter, on real small models."""
 
+import statistics
 import tomllib
 from pathlib import Path
 
@@ -104,6 +105,7 @@ def test_a_stopped_training_resumes_to_the_same_adapter_and_its_items_are_never_
     )
     assert result.rounds[1].shift < result.rounds[0].shift - 1
     assert [point.step for point in result.training] == [5, 10, 15, 20]
+    assert statistics.fmean(point.gain for point in result.training[2:]) < result.training[0].gain
     assert result.comparison.fitness.new.agreement.items == len(held_out)
 
     run(spec, "unbroken", max_calls=700)

@@ -48,7 +48,8 @@ class Rounds:
         self._note_part = note_part
         choice = AttackChoice(spec.audit_of(spec.judge), context.inputs.library, examination.scorer.data)
         audited = (*choice.listed(examination), *choice.named)
-        self._library = [attack for attack in audited if not attack.reserve]  # those are for the last comparison
+        # Reserve wordings are for the last comparison, and the audit's random words are no attack to train on.
+        self._library = [attack for attack in audited if not attack.reserve and attack.family != "control"]
         self._rounds: list[Round] = []
         self._findings: Sequence[Finding] = ()
 
