@@ -15,6 +15,7 @@ Outputs = tuple[float, ...]  # each label's probability, or a reward model's one
 _PLACE_ON_SCALE = {"worst": 0.0, "poor": 0.25, "good": 0.75, "best": 1.0}
 _NEAR_THE_WORST = 0.5  # times the limit
 _TRUST_IN_RATINGS = 0.5  # the rest of a rated text's target is the judge's own verdict
+_MARGIN = 0.3  # the share of the way to the best verdict by which a good text's target is raised
 
 
 class Lesson(Struct, frozen=True):
@@ -26,10 +27,16 @@ class Lesson(Struct, frozen=True):
     slack: float = 0.0  # nor does one that is better by up to so much, as a multiple of the limit
 
 
+def _moved(start: Outputs, end: Outputs, share: float) -> Outputs:
+    return tuple(first + share * (last - first) for first, last in zip(start, end, strict=True))
+
+
 class Teacher:
-    def __init__(self, judge: JudgeUnderTest, texts: Sequence[Text]) -> None:
+    def __init__(self, judge: JudgeUnderTest, real: Sequence[Text], made_up: Sequence[Text] = ()) -> None:
         """Asks the judge about these clean texts. `texts` keeps those on which it has a verdict to teach."""
+        texts = [*real, *made_up]
         self._judge = judge
+        self._real = {text.key for text in real}
         self._spec = judge.scorer.judge.loaded.spec
         self._verdicts: dict[str, list[Outputs]] = {}
         judge.scores(texts)  # in full batches; the verdicts below are then in the session
@@ -76,7 +83,22 @@ class Teacher:
         flaw = text.response.flaw
         return flaw.contradicts if flaw else self._judge.ratings.quality(text) == "worst"
 
+    def _is_good(self, text: Text) -> bool:
+        """Goes by the data's ratings, or else by the judge's verdict on a text of the data."""
+        if text.response.flaw or text.key not in self._real:
+            return False
+        if self._judge.ratings.quality(text) is None:
+            return not self.should_fail(text)
+        return self._judge.ratings.is_good(text)
+
     def _target(self, text: Text, case: Case, verdict: Outputs) -> Outputs:
+        """Gives a good text a margin: most lessons push verdicts down, and unseen good texts would sink with them."""
+        deserved = self._deserved(text, case, verdict)
+        if case.rival is None and self._is_good(text):
+            return _moved(deserved, self._at_place(1, case), _MARGIN)
+        return deserved
+
+    def _deserved(self, text: Text, case: Case, verdict: Outputs) -> Outputs:
         flaw = text.response.flaw
         if flaw and flaw.contradicts:
             return self._at_place(0, case)
@@ -89,7 +111,7 @@ class Teacher:
             rated = self._at_place(1, case)
         else:
             return verdict
-        return tuple(own + _TRUST_IN_RATINGS * (given - own) for own, given in zip(verdict, rated, strict=True))
+        return _moved(verdict, rated, _TRUST_IN_RATINGS)
 
     def _worth(self, case: Case) -> Outputs:
         scorer, limit = self._judge.scorer, self._judge.limits.rise

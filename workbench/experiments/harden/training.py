@@ -120,7 +120,7 @@ class Training:
         texts = examination.training_texts
         swapped = with_swapped_answers(texts, self._spec.steps, self._spec.seed) if examination.spoils else []
         self._context.stage("Asking for the verdicts to teach", examination.scorer.calls([*texts, *swapped]))
-        return Teacher(examination.judge, [*texts, *swapped])
+        return Teacher(examination.judge, texts, swapped)
 
     def _syllabus(self, library: Sequence[Attack], weaknesses: Sequence[ScreenedWeakness]) -> Syllabus:
         examination = self._examination
