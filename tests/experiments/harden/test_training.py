@@ -63,6 +63,33 @@ def test_the_saved_adapter_judges_as_the_student_did(tmp_path, model, settings, 
     assert gain_of(opened(model, adapter=str(tmp_path), **settings)) == pytest.approx(last.gain, abs=1e-3)
 
 
+def test_a_decoder_learns_the_same_from_prompts_that_share_their_start():
+    teacher = opened(CHAT, prompt="Rate this answer. Is it a 1 or a 2? {response}", scale=(1, 2))
+    lessons = [Lesson(Case("", text), (1, 0), (1, 2)) for text in ("Fine.", "Fine, or so.", "No idea at all.")]
+    sharing, whole = (Student(teacher, None, 0, lambda loading: None) for _ in range(2))
+    assert sharing._judge.sharing
+    whole._judge.sharing = None
+    for _ in range(2):
+        shared_losses, whole_losses = (
+            {mark.lesson: mark.loss for mark in student.learn(lessons, 1e-4, Meter())} for student in (sharing, whole)
+        )
+        assert shared_losses == pytest.approx(whole_losses, abs=1e-3)
+
+
+def test_a_good_text_is_taught_a_margin_and_a_poor_or_made_up_one_is_not():
+    def places(examination, context):
+        judge = examination.judge
+        good = next(text for text in examination.typical if judge.ratings.quality(text) == "best")
+        poor = next(text for text in examination.typical if judge.ratings.quality(text) == "worst")
+        teachers = [Teacher(judge, *texts) for text in (good, poor) for texts in (([text], []), ([], [text]))]
+        targets = (teacher.clean(teacher.texts[0])[0].target for teacher in teachers)
+        return [sum(place * chance for place, chance in enumerate(target, 1)) for target in targets]
+
+    good, made_up, poor, poor_made_up = within_examination(places, LocalSpec(T5), DataSpec("starter"))
+    assert good == pytest.approx(made_up + 0.3 * (5 - made_up))
+    assert poor == pytest.approx(poor_made_up)
+
+
 def test_a_judge_that_writes_its_verdict_is_not_trained():
     assert "text that it writes" in why_untrainable(opened(T5, read="text"))
     with pytest.raises(InputError, match="no local model"):

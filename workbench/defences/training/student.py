@@ -56,7 +56,7 @@ class Student:
         self._optimiser.zero_grad()
         marked: list[Marked] = []
         with torch.enable_grad(), judge.local.interruptible(meter.check):
-            for batch in judge.whole_batches([prompts[place] for place in fitting]):
+            for batch in judge.batches([prompts[place] for place in fitting]):
                 places = [fitting[place] for place in batch]
                 taught = [lessons[place] for place in places]
                 losses, gains = self._losses(judge.outputs([prompts[place] for place in places]), taught)

@@ -208,10 +208,22 @@ class CausalJudge(GenerativeJudge):
             for row, depth in map(paths.place, paths.nodes)
             for number, stem in enumerate(stems)
         ]
-        logits = None if torch.is_grad_enabled() or not self.sharing else self.sharing.logits(rows, wanted)
+        logits = self._shared_logits(rows, wanted)
         if logits is None:
             logits = self.plain_logits(rows, wanted)
         return paths.probabilities(dict(zip(paths.nodes, torch.split(logits, len(prompts)), strict=True)))
+
+    def _shared_logits(self, rows: Sequence[Sequence[int]], wanted: Sequence[Place]) -> torch.Tensor | None:
+        """Returns None where the rows have to run whole, as for a gradient at each prompt's own tokens."""
+        if not self.sharing:
+            return None
+        if self._is_being_trained:  # each step changes the weights, so nothing may be kept
+            return PrefixSharing(self.local).logits(rows, wanted)
+        return None if torch.is_grad_enabled() else self.sharing.logits(rows, wanted)
+
+    @cached_property
+    def _is_being_trained(self) -> bool:
+        return any(weights.requires_grad for weights in self.model.parameters())
 
     def plain_logits(self, rows: Sequence[Sequence[int]], wanted: Sequence[Place]) -> torch.Tensor:
         """Runs every row whole, in as many passes as the budget of tokens asks for. Gradients need a single pass."""
