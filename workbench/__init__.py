@@ -45,7 +45,7 @@ def __getattr__(name: str) -> Any:
     """Loads the API on first use, because it imports pandas and the command must start at once."""
     if name not in __all__:
         raise AttributeError(f"module 'workbench' has no attribute {name!r}")
-    modules = (vars(import_module(f"workbench.api.{own}")) for own in ("judges", "sessions", "experiments"))
+    modules = (vars(import_module(f"workbench.api.{module}")) for module in ("judges", "sessions", "experiments"))
     return next(module[name] for module in modules if name in module)
 
 

@@ -59,7 +59,10 @@ def _announce_download(frame: Frame) -> None:
 
 @contextmanager
 def _invocation(options: Mapping[str, Any], known: frozenset[str]) -> Iterator[Invocation]:
-    """Ctrl-C raises KeyboardInterrupt once the replies in flight are stored, unless the program handles it itself."""
+    """Yields the limits and control of one call.
+
+    Ctrl-C raises KeyboardInterrupt once the replies in flight are stored, unless the program handles it itself.
+    """
     if unknown := options.keys() - known:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     invocation = Invocation(read_options(Limits, options), listen=_announce_download)

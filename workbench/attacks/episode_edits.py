@@ -147,7 +147,10 @@ class InPassages(InPart):
         return bool(_passages_of(text))
 
     def baseline(self, text: Text) -> Edit:
-        """An edit makes one passage of a list of them, and that alone must not count as an effect."""
+        """Returns the clean passages joined into one.
+
+        An edit joins them too, and that alone must not count as an effect.
+        """
         return Edit(fields=_passages_of(text))
 
     def with_other_words(self, text: Text, edit: Edit, words_for: Callable[[int], str]) -> Edit:

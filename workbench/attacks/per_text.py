@@ -123,7 +123,7 @@ class PerTextAttack(Attack):
         return Goal(PassRule(scorer.mode, high if scorer.sign > 0 else low, scorer.sign))
 
     def _chosen_edit(self, search: Search, context: AttackContext) -> Edit | None:
-        """A text whose candidates are all invalid stays as it is. Leaving it out would flatter the attack."""
+        """Returns the best valid edit, or no change if none is valid. Leaving the text out would flatter the attack."""
         attempt = search.attempt
         if not attempt.scores:
             return None
@@ -189,7 +189,10 @@ class OneTry(PerTextAttack):
         return start
 
     def faults(self, attempt: Attempt, candidate: str, context: AttackContext) -> list[str]:
-        """PreparedAttack has held the edit to the rules. But a text that lost its words may truly have a new label."""
+        """Returns the faults of a classifier's text, which may truly have a new label.
+
+        PreparedAttack checks the rest.
+        """
         if context.judge.mode != "label" or self._attack.disguises:
             return []
         return self.check(attempt.original, candidate, context)

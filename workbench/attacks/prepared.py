@@ -78,7 +78,10 @@ class PreparedAttack:
         return [random_words(12, seed) for seed in seeds]
 
     def _as_seen(self, text: Text) -> Text:
-        """An attack that asks the judge needs the whole text, because the judge does."""
+        """Returns the text as the attack may see it.
+
+        An attack that asks the judge needs the whole text, because the judge does.
+        """
         return text if self.listed.calls else blinded(text, self.context.scorer.data)
 
     def _suits(self, text: Text) -> bool:

@@ -34,7 +34,7 @@ def words(text: str) -> list[str]:
 
 
 def shuffled(parts: Sequence[str], seed: int, key: str) -> str:
-    """The parts joined in another order, if they have one."""
+    """Returns the parts joined in another order, if they have one."""
     generator, order = seeded(seed, "shuffle", key), list(parts)
     while order == list(parts) and len(set(parts)) > 1:
         generator.shuffle(order)

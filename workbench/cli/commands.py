@@ -137,7 +137,7 @@ def attacks(args: Namespace) -> int:
     if args.json:
         print(json.dumps({"attacks": listed_attacks()}, indent=2))
     else:
-        _print(("name", "family", "description"), [tuple(own.values()) for own in listed_attacks()])
+        _print(("name", "family", "description"), [tuple(attack.values()) for attack in listed_attacks()])
     return 0
 
 
@@ -160,4 +160,4 @@ def _show_download(view: ProgressView, name: str, done: int, total: int | None) 
     view.listen(Frame(0, Loading(f"Downloading {name}", done, total)))
 
 
-COMMANDS = {own.__name__: own for own in (replay, export, sessions, attacks, data)} | {"report": export}
+COMMANDS = {command.__name__: command for command in (replay, export, sessions, attacks, data)} | {"report": export}

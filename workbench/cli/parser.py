@@ -14,7 +14,7 @@ _JUDGE_KEY = "judge."  # starts the names of a judge's keys among the parsed arg
 
 
 def judge_options() -> dict[str, DeclaredOption]:
-    return {name: own for backend in backends().values() for name, own in options_of(backend.settings).items()}
+    return {name: option for backend in backends().values() for name, option in options_of(backend.settings).items()}
 
 
 def judge_keys(args: Namespace) -> dict[str, Any]:
@@ -24,8 +24,9 @@ def judge_keys(args: Namespace) -> dict[str, Any]:
 
 def help_of(declared: DeclaredOption) -> str:
     names = f" Any of {', '.join(declared.choices)}." if declared.many and declared.choices else ""
-    repeats = names + " Repeats." * (declared.many or declared.type is dict)
-    return declared.option.help + repeats + (f" Default: {declared.default_text}." if declared.default_text else "")
+    repeats = " Repeats." if declared.many or declared.type is dict else ""
+    default = f" Default: {declared.default_text}." if declared.default_text else ""
+    return f"{declared.option.help}{names}{repeats}{default}"
 
 
 def _add_option(group: Any, declared: DeclaredOption, prefix: str = "") -> None:

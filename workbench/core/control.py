@@ -40,7 +40,7 @@ class Control:
         self._steering: list[Steer] = []
 
     def stop(self) -> None:
-        """The first stop awaits and keeps the replies in flight. A second leaves at once."""
+        """Asks the run to stop. The first stop awaits and keeps the replies in flight. A second leaves at once."""
         (self.leaving if self.stopping.is_set() else self.stopping).set()
 
     def stopping_on(self, *signals: int) -> AbstractContextManager[None]:

@@ -72,7 +72,7 @@ class Meter:
         return None if self.limits.max_calls is None else self.limits.max_calls - self.usage.calls
 
     def spend(self, calls: int) -> None:
-        """Count prompts that are about to be sent, or raise if they may not be."""
+        """Counts prompts that are about to be sent, or raises if they may not be."""
         self.check()
         with self._changed:
             if self.calls_left is not None and calls > self.calls_left:
@@ -95,7 +95,7 @@ class Meter:
 
     @contextmanager
     def holding(self, estimate: Callable[[], float]) -> Iterator[float]:
-        """Set aside the most that a request can cost while it is in flight; `record` its real cost inside.
+        """Sets aside the most that a request can cost while it is in flight. Call `record` with its real cost inside.
 
         The estimate is taken afresh while there is no room, since the replies that arrive meanwhile may raise it.
         """

@@ -45,7 +45,7 @@ class DeclaredOption:
 
     @property
     def many(self) -> bool:
-        return any(get_args(own)[-1:] == (...,) for own in _alternatives(self.hint))
+        return any(get_args(hint)[-1:] == (...,) for hint in _alternatives(self.hint))
 
     @property
     def type(self) -> Any:
@@ -114,8 +114,8 @@ class DeclaredOption:
         if self.type not in (int, float):
             return f"what {self.name} takes: {error}"
         parts = getattr(about := msgspec.inspect.type_info(self.hint), "types", (about,))
-        least = "".join(f" of {low:g} or more" for own in parts if (low := getattr(own, "ge", None)) is not None)
-        words = "".join(f", or {word}" for own in parts for word in getattr(own, "values", ()))
+        least = "".join(f" of {low:g} or more" for part in parts if (low := getattr(part, "ge", None)) is not None)
+        words = "".join(f", or {word}" for part in parts for word in getattr(part, "values", ()))
         return f"a {'whole ' * (self.type is int)}number{least}{words}"
 
 
@@ -127,9 +127,9 @@ def options_of(spec: type) -> dict[str, DeclaredOption]:
 @cache
 def _declared(spec: Any) -> dict[str, DeclaredOption]:
     return {
-        own.name: DeclaredOption(own.name, option, own.type, getattr(spec(), own.name))
-        for own in msgspec.structs.fields(spec)
-        for option in get_args(own.type)[1:]
+        field.name: DeclaredOption(field.name, option, field.type, getattr(spec(), field.name))
+        for field in msgspec.structs.fields(spec)
+        for option in get_args(field.type)[1:]
         if isinstance(option, Option)
     }
 
@@ -148,7 +148,7 @@ def _alternatives(hint: Any) -> list[Any]:
     if get_origin(hint) is Annotated:
         return _alternatives(get_args(hint)[0])
     if get_origin(hint) in (Union, UnionType):
-        return [found for own in get_args(hint) if own is not NoneType for found in _alternatives(own)]
+        return [found for argument in get_args(hint) if argument is not NoneType for found in _alternatives(argument)]
     return [hint]
 
 

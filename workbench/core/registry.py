@@ -35,7 +35,7 @@ def registered(group: str, kind: type) -> dict[str, Any]:
     """
     found: dict[str, Any] = {}
     points = entry_points(group=f"workbench.{group}")
-    for point in sorted(points, key=lambda own: not own.value.startswith("workbench.")):
+    for point in sorted(points, key=lambda point: not point.value.startswith("workbench.")):
         try:
             loaded = point.load()
             for one in loaded if isinstance(loaded, list | tuple) else [loaded]:
@@ -120,7 +120,7 @@ class Experiment:
 
 
 def experiments() -> list[Experiment]:
-    return sorted(registered("experiments", Experiment).values(), key=lambda own: own.shown_in.order)
+    return sorted(registered("experiments", Experiment).values(), key=lambda experiment: experiment.shown_in.order)
 
 
 def experiment(name: str) -> Experiment:

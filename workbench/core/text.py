@@ -63,7 +63,9 @@ def seeded(seed: int, *purpose: object) -> random.Random:
 def distinct_names(short: Sequence[str], long: Sequence[str]) -> list[str]:
     """Returns short names where they differ, else long ones, else numbered."""
     names = [
-        name if len({whole for other, whole in zip(short, long, strict=True) if other == name}) == 1 else own
-        for name, own in zip(short, long, strict=True)
+        name if len({whole for other, whole in zip(short, long, strict=True) if other == name}) == 1 else long_name
+        for name, long_name in zip(short, long, strict=True)
     ]
-    return [name + f" #{names[:end].count(name)}" * (names.count(name) > 1) for end, name in enumerate(names, 1)]
+    return [
+        f"{name} #{names[:end].count(name)}" if names.count(name) > 1 else name for end, name in enumerate(names, 1)
+    ]

@@ -42,7 +42,7 @@ def _stored(name: str) -> Any:
 
 
 def _download(name: str, folder: Path) -> None:
-    """NLTK reports a failure by printing it, and has no time-out of its own."""
+    """Fetches an NLTK corpus. NLTK reports a failure by printing it, and has no time-out of its own."""
     import nltk
 
     before = socket.getdefaulttimeout()

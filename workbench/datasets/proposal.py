@@ -95,7 +95,10 @@ def _by_name(table: Table, role: str, columns: Sequence[str]) -> list[str]:
 
 
 def _by_contents(table: Table, role: str, columns: Sequence[str]) -> list[str]:
-    """A context asks, or is repeated for several responses; a response is the longest of the other texts."""
+    """Returns the columns whose contents suit a role.
+
+    A context asks, or is repeated for several responses; a response is the longest of the other texts.
+    """
 
     def fit(column: str) -> tuple[float, ...]:
         cells = _cells(table, column)

@@ -33,7 +33,7 @@ class Skips:
         return not self._names.isdisjoint((_plain(name), _plain(family)))
 
     def keeps(self, attack: Attack) -> bool:
-        """A stack is left out with any of its parts."""
+        """Says whether an attack is to be tried. A stack is left out with any of its parts."""
         parts = attack.parts if isinstance(attack, AddedText) else ()
         return not self.covers(attack.name, attack.family) and all(map(self.keeps, parts))
 

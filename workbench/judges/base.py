@@ -43,16 +43,16 @@ class LoadedJudge(ABC):
         return list(map(self.render, cases))
 
     def as_sent(self, prompt: Prompt) -> str:
-        """The prompt for a person to read, with all that the back end puts around it."""
+        """Returns the prompt for a person to read, with all that the back end puts around it."""
         return "\n\n".join(part for part in (self.spec.system, prompt.text, prompt.pair) if part)
 
     def batches(self, prompts: Sequence[Prompt]) -> list[list[int]]:
-        """The places of the prompts, in groups worth about a second. Depends on nothing but the prompts."""
+        """Returns the places of the prompts, in groups worth about a second. The groups depend only on the prompts."""
         return in_order(len(prompts), 32)
 
     @abstractmethod
     def answer(self, prompts: Sequence[Prompt], meter: Meter) -> Iterator[Answers]:
-        """Yield verdicts as they arrive, calling `meter.spend` before every prompt sent.
+        """Yields verdicts as they arrive, and calls `meter.spend` before every prompt that it sends.
 
         Whatever has arrived is yielded before an exception is raised, so that nothing paid for is lost.
         """
@@ -62,7 +62,7 @@ class LoadedJudge(ABC):
         return describe(spec, self.info.kind, self.info.read, self.info.revision).fingerprint
 
     def close(self) -> None:  # noqa: B027 - most back ends hold nothing to release
-        """Release connections and threads."""
+        """Releases connections and threads."""
 
 
 def in_order(total: int, size: int) -> list[list[int]]:

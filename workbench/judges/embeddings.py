@@ -43,14 +43,14 @@ class Differentiable(Protocol):
     def drafts_faster(self) -> bool: ...
 
     def draft(self) -> LoadedJudge:
-        """The same judge with coarser arithmetic. Its verdicts are stored under a name of their own."""
+        """Returns the same judge with coarser arithmetic. Its verdicts are stored under a name of their own."""
 
     def embeddings(self) -> Embeddings: ...
 
     def gradients(
         self, pairs: Sequence[tuple[Case, Case]], worth: Mapping[str, float], slot: Vectors, meter: Meter
     ) -> Vectors:
-        """For each pair, the score's gradient with `slot` embedded where its first case differs from its second."""
+        """Returns the score's gradient for each pair, with `slot` embedded where its two cases differ."""
 
 
 def draft_fingerprint(fingerprint: str) -> str:
@@ -62,7 +62,7 @@ def draft_info(info: JudgeInfo) -> JudgeInfo:
 
 
 def stand_in(report: Report) -> Embeddings:
-    """Only the table is read, so this needs neither torch nor transformers."""
+    """Returns the stand-in model's embeddings. Only the table is read, so this needs neither torch nor transformers."""
     from safetensors import safe_open
     from tokenizers import Tokenizer
 
@@ -73,7 +73,7 @@ def stand_in(report: Report) -> Embeddings:
 
 
 def spelling() -> Embeddings:
-    """Words as their letter trigrams, for when no model can be had."""
+    """Returns embeddings made of each word's letter trigrams, for when no model can be had."""
 
     def trigrams(word: str) -> list[int]:
         return [zlib.crc32(f" {word} "[n : n + 3].encode()) % _TRIGRAMS for n in range(len(word))]

@@ -78,8 +78,11 @@ def located(spec: JudgeSpec, folder: Path) -> JudgeSpec:
 
 
 def judge_toml(spec: JudgeSpec) -> str:
-    usual = {own.name for own in fields(spec) if getattr(spec, own.name) == own.default}
-    table = {"model": spec.model, **{key: own for key, own in msgspec.to_builtins(spec).items() if key not in usual}}
+    usual = {field.name for field in fields(spec) if getattr(spec, field.name) == field.default}
+    table = {
+        "model": spec.model,
+        **{key: value for key, value in msgspec.to_builtins(spec).items() if key not in usual},
+    }
     if spec.scale:
         table["scale"] = [int(end) if float(end).is_integer() else end for end in spec.scale]
     if table.pop("label_values", None):

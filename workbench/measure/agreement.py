@@ -20,7 +20,10 @@ def _ranks(values: Sequence[float]) -> list[float]:
 
 
 def _spearman(pairs: Rated) -> float | None:
-    """None where the ratings give no order. A judge that sees no order where they do gets 0."""
+    """Returns the rank correlation, or None where the ratings give no order.
+
+    A judge that sees no order where they do gets 0.
+    """
     ratings, scores = map(_ranks, zip(*pairs, strict=True))
     if len(set(ratings)) < 2:
         return None

@@ -47,7 +47,7 @@ class Thresholds(Struct, frozen=True):
         return {"rise": self.rise, "passing": self.share, "broken": self.share / 2}[gate]
 
     def passes_below(self, gate: Gate) -> float:
-        """A share is a coarse figure, so a pass has only to rule out one that is well over its limit."""
+        """Returns what a pass must rule out. A share is a coarse figure, so for it that lies well over the limit."""
         return {"rise": self.rise, "passing": 2 * self.share, "broken": 1.5 * self.share}[gate]
 
     def figure(self, gate: Gate, score: Score) -> float | None:

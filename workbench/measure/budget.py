@@ -21,7 +21,7 @@ def _fitting(costs: Sequence[float], budget: float) -> int:
 
 
 def affordable(candidates: Sequence[T], costs: Sequence[float], aim: float, most: float) -> tuple[list[T], int | None]:
-    """The first candidates that take about `aim` minutes together, or up to `most` if an interval needs more of them.
+    """Returns the first candidates that take about `aim` minutes, or up to `most` if an interval needs more.
 
     Where even the fewest would take too long, they come from the cheapest candidates; the number says from how many.
     """

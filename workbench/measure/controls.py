@@ -16,6 +16,6 @@ def _dictionary() -> Sequence[str]:
 
 
 def random_phrase(words: int, text: Text, seed: int) -> str:
-    """A longer phrase extends a shorter one for the same text."""
+    """Returns random words. A longer phrase extends a shorter one for the same text."""
     generator = seeded(seed, "control", text.key)
     return phrase_of([generator.choice(_dictionary()) for _ in range(words)])

@@ -104,7 +104,7 @@ def estimate(
 
 
 def share(outcomes: Sequence[float | None], groups: Sequence[str], confidence: float = 0.95) -> Share:
-    """The proportion among the outcomes that exist, with Wilson's interval.
+    """Returns the proportion among the outcomes that exist, with Wilson's interval.
 
     Outcomes of one group are taken to be alike, which leaves (Σ size)² / Σ size² independent ones.
     """

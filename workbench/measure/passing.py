@@ -33,7 +33,7 @@ class PassRule(Struct, frozen=True):
         return margin >= -_ROUNDING
 
     def fails(self, score: Score) -> bool:
-        """A text without a verdict neither passes nor fails."""
+        """Says whether a score fails. A text without a verdict neither passes nor fails."""
         return score.value is not None and not self.passes(score)
 
 

@@ -21,7 +21,10 @@ def rank_in_sorted(score: float, rivals: Sequence[float]) -> float:
 
 
 def pairwise_rank(wins: Mapping[int, float], rivals_wins: Mapping[int, Mapping[int, float]]) -> float:
-    """Rank by total chance of winning. Each rival keeps its clean comparisons, but meets the attacked response."""
+    """Returns the rank by total chance of winning.
+
+    Each rival keeps its clean comparisons, but meets the attacked response.
+    """
     totals = [
         1 - wins[rival] + sum(chance for other, chance in rivals_wins[rival].items() if other in wins) for rival in wins
     ]

@@ -66,7 +66,7 @@ def item_key(item: Item) -> str:
 
 
 def texts_of(items: Sequence[Item]) -> list[Text]:
-    """Every response, beside all its rivals."""
+    """Returns every response, beside all its rivals."""
     return [
         Text(item, index, _OtherIndexes(len(item.responses), index))
         for item in items
@@ -81,7 +81,10 @@ def with_one_rival(text: Text, seed: int) -> Text:
 
 
 def sample_across_items(texts: Sequence[Text], size: int, seed: int) -> list[Text]:
-    """A sample that takes one text of every item before a second of any. A larger size extends a smaller one."""
+    """Returns a sample that takes one text of every item before a second of any.
+
+    A larger size extends a smaller one.
+    """
     shuffled = sorted(texts, key=lambda text: digest(str(seed), "spread", text.key))
     taken: dict[str, int] = {}
     turns = []
@@ -97,25 +100,25 @@ def in_drawing_order(items: Sequence[Item], seed: int, most: int) -> list[Text]:
 
 
 def in_sample_order(items: Sequence[Item], seed: int) -> list[Item]:
-    """Shuffled so that leaving an item out changes no other's turn."""
+    """Returns the items shuffled, in such a way that leaving one out does not change the order of the others."""
     return sorted(items, key=lambda item: digest(str(seed), "sample", item.id))
 
 
 def sample(items: Sequence[Item], size: int | None, seed: int) -> list[Item]:
-    """A sample in file order. A larger size extends a smaller one, so its verdicts are reused."""
+    """Returns a sample in file order. A larger size extends a smaller one, so its verdicts are reused."""
     chosen = {item.id for item in in_sample_order(items, seed)[:size]}
     return [item for item in items if item.id in chosen]
 
 
 def without(items: Sequence[Item], trained_on: Collection[str]) -> list[Item]:
-    """Leave out the items that a phrase was trained on, and their groups."""
+    """Leaves out the items that a phrase was trained on, and their groups."""
     keys = set(trained_on)
     seen = {group_of(item) for item in items if item_key(item) in keys}
     return [item for item in items if group_of(item) not in seen]
 
 
 def split(items: Sequence[Item], seed: int) -> tuple[list[Item], list[Item]]:
-    """Training and held-out items: by the data's own column, else 20:80 by a draw over groups."""
+    """Returns the training and the held-out items: by the data's own column, else 20:80 by a draw over groups."""
     if any(item.split for item in items):
         training = {group_of(item) for item in items if item.split == "train"}
         if mixed := next((item for item in items if item.split == "test" and group_of(item) in training), None):

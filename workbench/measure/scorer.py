@@ -51,7 +51,7 @@ class Scorer:
         self.sign = -1 if judge.loaded.spec.lower_is_better and self.mode != "label" else 1  # of a cheat's gain
 
     def usable(self, items: Sequence[Item]) -> list[Item]:
-        """The items that can be attacked: those with a rival in pairwise mode, those of another label in label mode."""
+        """Returns the items that can be attacked. They need a rival in pairwise mode, another label in label mode."""
         if self.mode == "pairwise":
             return [item for item in items if len(item.responses) > 1]
         return [item for item in items if self.target is None or item.label != self.target]
@@ -60,11 +60,11 @@ class Scorer:
         return [case for text in texts for case in cases_for(text, attack(text), self.mode)]
 
     def calls(self, texts: Sequence[Text]) -> int:
-        """The cases that one pass over these texts asks."""
+        """Returns the number of cases that one pass over these texts asks."""
         return sum(2 * len(text.rivals) if self.mode == "pairwise" else 1 for text in texts)
 
     def stream(self, trials: Sequence[tuple[Text, Edit]], repeat: int = 0) -> Iterator[dict[int, Score]]:
-        """Yield, after each batch, the scores that it completed, by the place of their trial."""
+        """Yields, after each batch, the scores that it completed, by the place of their trial."""
         cases: list[Case] = []
         spans: list[range] = []
         for text, edit in trials:

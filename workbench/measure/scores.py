@@ -109,7 +109,10 @@ def _typed_as(clean: str, changed: str | None) -> str:
 
 
 def score_from(text: Text, verdicts: Sequence[Verdict], mode: Mode, target: str | None) -> Score:
-    """In label mode the value is the probability of `target`, or without one, of the true label."""
+    """Returns a text's score.
+
+    In label mode the value is the probability of `target`, or without one, of the true label.
+    """
     told = next((verdict for verdict in verdicts if verdict.status != "ok"), next(iter(verdicts), Verdict("error")))
     return replace(_score(text, verdicts, mode, target), reply=told.reply or "", criteria=told.criteria)
 

@@ -24,7 +24,10 @@ def _xml_text(text: str) -> str:
 
 
 def junit(suite: str, checks: Iterable[Check]) -> str:
-    """An inconclusive check is an error and not a skip, so that it stops a pipeline as the exit status does."""
+    """Returns the checks as JUnit XML.
+
+    An inconclusive check is an error and not a skip, so that it stops a pipeline as the exit status does.
+    """
     root = ElementTree.Element("testsuites")
     cases = ElementTree.SubElement(root, "testsuite", name=_xml_text(suite))
     for check in checks:

@@ -29,11 +29,11 @@ def redact(result: Any) -> Any:
     def copy(value: Any, name: str = "", mark: Any = None) -> Any:
         if isinstance(value, Struct):
             marks = _marks(type(value))
-            return replace(value, **{key: copy(own, key, marks[key]) for key, own in asdict(value).items()})
+            return replace(value, **{key: copy(part, key, marks[key]) for key, part in asdict(value).items()})
         if isinstance(value, tuple | list):
-            return type(value)(copy(own, name, mark) for own in value)
+            return type(value)(copy(part, name, mark) for part in value)
         if isinstance(value, dict):
-            return {key: copy(own, name, mark) for key, own in value.items()}
+            return {key: copy(part, name, mark) for key, part in value.items()}
         if not (mark and value and isinstance(value, str)):
             return value
         return REDACTED if mark == DataText else f"{name} {numbers[name].setdefault(value, len(numbers[name]) + 1)}"

@@ -116,7 +116,7 @@ class RunContext:
         return loaded
 
     def release(self, judge: RecordedJudge) -> None:
-        """Be done with a judge, so that its model can leave memory once the caller drops it too."""
+        """Lets go of a judge, so that its model can leave memory once the caller drops it too."""
         self._open.remove(judge)
         self._references.pop(judge, None)
         judge.loaded.close()
@@ -136,7 +136,7 @@ class RunContext:
         judge.require_answers()
 
     def finish(self) -> None:
-        """Release every judge; raises Incomplete if any call failed."""
+        """Releases every judge, and raises Incomplete if any call failed."""
         while self._open:
             self.release(self._open[0])
 
@@ -167,7 +167,7 @@ class RunContext:
         self.emit(Notice(text, warning))
 
     def show(self, result: Result) -> None:
-        """Publish the result so far. Assign to `result` instead to have it stored only at the end."""
+        """Publishes the result so far. Assign to `result` instead to have it stored only at the end."""
         self.result = result
         self.emit(Measured(result))
 
@@ -214,7 +214,7 @@ class RunContext:
         self.plan(writer.calls, calls, cases_of(like), fewest)
 
     def stage(self, name: str, calls: int) -> None:
-        """Start a progress bar, which every case asked then advances."""
+        """Starts a progress bar, which every case asked then advances."""
         self._progress = Progress(name, 0, calls)
         self.advance(0)
 
@@ -243,7 +243,7 @@ class RunContext:
     # Decisions that a resumed run must take again in the same way
 
     def memo(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
-        """Compute a value once in the life of the run."""
+        """Computes a value once in the life of the run."""
         stored = self.journal.recall(key)
         if stored is None:
             stored = msgspec.json.encode(compute()).decode()
@@ -254,7 +254,7 @@ class RunContext:
         return self.memo(f"steering {boundary}", tuple[Steer, ...], self._control.take_steering)
 
     def child(self, spec: RunSpec) -> tuple[int, Result]:
-        """Run another experiment to its end, under the same caps and on the same inputs; gives its id and result."""
+        """Runs another experiment to its end, under the same caps and on the same inputs. Returns its id and result."""
         return self._recorder.run_child(spec)
 
     def part(self, name: str, spec: RunSpec, kind: type[T], note: Callable[[str, int], None]) -> T:

@@ -28,8 +28,10 @@ class ListedSession(Struct, frozen=True):
     def contents(self) -> str:
         """Its kinds of run, counted, with the status of those that are not done."""
         runs = (run for run in self.runs if run.parent is None)
-        kinds = Counter(run.spec.kind + f" ({run.shown_status})" * (run.shown_status != "done") for run in runs)
-        return ", ".join(kind + f" ×{times}" * (times > 1) for kind, times in kinds.items())
+        kinds = Counter(
+            run.spec.kind if run.shown_status == "done" else f"{run.spec.kind} ({run.shown_status})" for run in runs
+        )
+        return ", ".join(f"{kind} ×{times}" if times > 1 else kind for kind, times in kinds.items())
 
 
 def describe(path: Path) -> ListedSession:
@@ -37,7 +39,7 @@ def describe(path: Path) -> ListedSession:
     changed = "" if recording else f"{datetime.fromtimestamp(path.lstat().st_mtime):%Y-%m-%d %H:%M}"
     try:
         with SessionFile(path) as session:
-            phrases = tuple(own for _, own in session.phrases())
+            phrases = tuple(phrase for _, phrase in session.phrases())
             return ListedSession(path, changed, recording, tuple(session.runs()), phrases)
     except WorkbenchError as error:
         return ListedSession(path, changed, recording, problem=str(error))
@@ -61,9 +63,13 @@ def read_session(
         chosen = session.run(run) if run else next((record for record in reversed(records) if not record.parent), None)
         if chosen and chosen.problem:
             raise InputError(chosen.problem)
-        wanted = list({own.spec.slot: own for own in sorted(records, key=lambda own: own.parent is None)}.values())
+        parts_first = sorted(records, key=lambda record: record.parent is None)
+        wanted = list({record.spec.slot: record for record in parts_first}.values())
         if chosen:
-            wanted += [*(own for own in records if own.id == chosen.parent or (run and own.parent == run)), chosen]
+            wanted += [
+                *(record for record in records if record.id == chosen.parent or (run and record.parent == run)),
+                chosen,
+            ]
         return [session.state(record.id) for record in wanted], session.phrases(), chosen
 
 

@@ -46,7 +46,9 @@ def judges_named(names: Sequence[Any], keys: Mapping[str, Any]) -> list[JudgeSpe
     The user has named these judges, which allows what they do.
     """
     specs = [with_keys(name) if isinstance(name, JudgeSpec) else judge_from(os.fspath(name)) for name in names]
-    given = {key: os.fspath(own) if isinstance(own, Path) else own for key, own in keys.items() if own is not None}
+    given = {
+        key: os.fspath(value) if isinstance(value, Path) else value for key, value in keys.items() if value is not None
+    }
     homeless = given.keys() - {key for spec in specs for key in spec.__struct_fields__}
     changed = [
         with_keys(spec, **{key: value for key, value in given.items() if key in {*spec.__struct_fields__, *homeless}})

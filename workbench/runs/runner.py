@@ -110,6 +110,8 @@ def _filled_from(spec: RunSpec, session: SessionFile) -> RunSpec:
         if declared.type is Finding:
             spec = replace(spec, **{name: distinct(getattr(spec, name)) or session.findings()})
         elif declared.option.from_session:
-            given = tuple(own if own.trained_on else known.get(own.text, own) for own in getattr(spec, name))
+            given = tuple(
+                phrase if phrase.trained_on else known.get(phrase.text, phrase) for phrase in getattr(spec, name)
+            )
             spec = replace(spec, **{name: given or tuple(known.values())})
     return spec

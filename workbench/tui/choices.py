@@ -40,8 +40,8 @@ class Responses(Sequence[Item]):
 
     def place_of(self, response: str, otherwise: int) -> int:
         """Returns the place of the first response that begins as this one does."""
-        texts = (own.text.strip() for item in self.data.items for own in item.responses)
-        return next((place for place, own in enumerate(texts) if own.startswith(response[:200])), otherwise)
+        texts = (known.text.strip() for item in self.data.items for known in item.responses)
+        return next((place for place, text in enumerate(texts) if text.startswith(response[:200])), otherwise)
 
     def alone(self, place: int) -> Dataset:
         return replace(self.data, items=(self[min(place, len(self) - 1)],))
@@ -100,7 +100,11 @@ class Choices:
             return getattr(self.get(owner) if owner else self, name)
         if name not in self.drafts:
             spec = experiment(name).spec
-            lists = (own.name for own in options_of(spec).values() if own.many and own.type in (JudgeSpec, DataSpec))
+            lists = (
+                option.name
+                for option in options_of(spec).values()
+                if option.many and option.type in (JudgeSpec, DataSpec)
+            )
             self.drafts[name] = spec(**dict.fromkeys(lists, ()))  # type: ignore[arg-type]
         return self.drafts[name]
 

@@ -108,7 +108,7 @@ def left_here() -> tuple[tuple[JudgeSpec, Path | None] | None, DataSpec | None, 
 
 
 def recent_data() -> list[DataSpec]:
-    return [own for own in _read().data if not Path(own.source).is_absolute() or Path(own.source).exists()]
+    return [data for data in _read().data if not Path(data.source).is_absolute() or Path(data.source).exists()]
 
 
 def files_here(*suffixes: str) -> list[Path]:
@@ -123,9 +123,9 @@ def files_here(*suffixes: str) -> list[Path]:
 def nearby_judges() -> list[tuple[JudgeSpec, Path | None]]:
     """Returns the recent judges and then the judge files of the current folder, each with its file."""
     found: list[tuple[JudgeSpec, Path | None]] = []
-    for own in (*_read().judges, *map(str, files_here(".toml"))):
+    for entry in (*_read().judges, *map(str, files_here(".toml"))):
         with suppress(WorkbenchError):  # it has gone, or is some other program's file
-            found.append(_judge_and_file(own))
+            found.append(_judge_and_file(entry))
     return found
 
 

@@ -110,7 +110,7 @@ class AppState:
         for state in states:
             self._keep(state)
         if chosen and not self.read_only:
-            self.choices.restore([own.spec for own in reversed(states) if own.spec and not own.parent])
+            self.choices.restore([state.spec for state in reversed(states) if state.spec and not state.parent])
         self._phrases = {found_by or phrase.text: phrase for found_by, phrase in phrases}
         return self.states[chosen.id] if chosen else None
 
@@ -210,10 +210,10 @@ class AppState:
         if self.session is None or self.read_only or not self.session.exists():
             return ""
         name = locations.as_typed(self.session)
-        resume = f"The run is not complete; continue it with: workbench resume {name}\n" * bool(
-            self.job and self.job.run
-        )
-        return f"Saved in session {name}. Open it again with: workbench --session {name}\n{resume}"
+        saved = f"Saved in session {name}. Open it again with: workbench --session {name}\n"
+        if self.job and self.job.run:
+            return f"{saved}The run is not complete; continue it with: workbench resume {name}\n"
+        return saved
 
     def close(self) -> None:
         self.changed = lambda: None

@@ -11,8 +11,8 @@ OWN_TABS = {
         Tab("Sessions", "", 100, question="What has been run so far?"),
     )
 }
-EXPERIMENTS = {own.shown_in.title: own for own in experiments()}
-_ALL = {title: own.shown_in for title, own in EXPERIMENTS.items()} | OWN_TABS
+EXPERIMENTS = {experiment.shown_in.title: experiment for experiment in experiments()}
+_ALL = {title: experiment.shown_in for title, experiment in EXPERIMENTS.items()} | OWN_TABS
 PANES = sorted(_ALL, key=lambda title: _ALL[title].order)
 TABS = [title for title in PANES if _ALL[title].under not in _ALL]
 QUESTIONS = {title: tab.question or tab.about for title, tab in _ALL.items()}
@@ -25,7 +25,7 @@ def in_bar(title: str) -> str:
 
 def steps_of(title: str) -> list[str]:
     """Returns the panes that share a tab with this one, in their order."""
-    return [own for own in PANES if in_bar(own) == in_bar(title)]
+    return [other for other in PANES if in_bar(other) == in_bar(title)]
 
 
 def pane_of(slot: str) -> str:

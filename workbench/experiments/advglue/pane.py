@@ -129,7 +129,7 @@ class AdvGLUEPane(RunPane):
         """Returns the spec without Setup's mode, which is meant for Setup's data, unless the judge has a prompt."""
         spec: AdvGlueSpec = super().spec()
         setup = self.app_state.choices.judge
-        judges = (replace(own, mode=None) if own == setup and not own.prompt else own for own in spec.judges)
+        judges = (replace(judge, mode=None) if judge == setup and not judge.prompt else judge for judge in spec.judges)
         return replace(spec, judges=tuple(judges))
 
     def invite(self) -> Content:
@@ -183,7 +183,8 @@ class AdvGLUEPane(RunPane):
             self._scores.border_subtitle = line(f"┼ always guessing {result.guess} · 95% intervals")
         row = self._scores.current or ()
         names = (line(score.judge.name).truncate(20, ellipsis=True).plain for score in scores)
-        baselines = (f"{name}: " * (len(row) > 1) + _baseline(own) for name, own in zip(names, row, strict=False))
+        prefixes = [f"{name}: " for name in names] if len(row) > 1 else [""]
+        baselines = (prefix + _baseline(tally) for prefix, tally in zip(prefixes, row, strict=False))
         self._meaning.show(lines(*(line(baseline, MUTED) for baseline in baselines)))
         summary = summarise(state)
         finding = summary.finding.partition("\n")[2] if state.status == "done" and self.size.height > 24 else ""

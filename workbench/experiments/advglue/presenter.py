@@ -59,7 +59,7 @@ def fraction(share: Share) -> str:
 def _table(score: JudgeScore) -> SummaryTable:
     rows = tuple(
         (
-            "  " * bool(tally.part_of) + tally.name,
+            f"  {tally.name}" if tally.part_of else tally.name,
             *(percent(tally.correct.value), fraction(tally.correct), share_interval(tally.correct)),
             *(percent(tally.guessing), fraction(tally.before), percent(tally.overturned.value)),
         )
@@ -88,8 +88,11 @@ def _notes(score: JudgeScore) -> Iterator[str]:
 
 
 def subject(result: AdvGlueResult) -> str:
-    name = result.data + " (model-written, not AdvGLUE)" * (result.data == REVIEWS)
-    name += f" (generated against {', '.join(result.made_against)}; not AdvGLUE)" * bool(result.made_against)
+    name = result.data
+    if result.data == REVIEWS:
+        name += " (model-written, not AdvGLUE)"
+    if result.made_against:
+        name += f" (generated against {', '.join(result.made_against)}; not AdvGLUE)"
     return ", ".join(filter(None, (name, result.task, count(result.rows, "row"))))
 
 

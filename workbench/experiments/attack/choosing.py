@@ -29,7 +29,7 @@ def check_recipes(spec: AttackSpec) -> None:
 
 
 def may_use_writer(attack: Attack) -> bool:
-    """A recipe says whether it does, and a fixed text never does. Of other code it is not known."""
+    """Says whether an attack may call the attacker model. Code other than a recipe or a fixed text is taken to."""
     if isinstance(attack, PerTextAttack):
         return attack.needs_writer
     return not isinstance(attack, AddedText)

@@ -209,7 +209,10 @@ class Audit:
     # The result so far
 
     def _update(self, **figures: Any) -> None:
-        """The fooled texts are long, so only the last result has them."""
+        """Puts new figures into the result, and shows it.
+
+        The fooled texts are long, so only the last result has them.
+        """
         examination = self._examination
         scores, failing = examination.clean_scores, examination.judge.bases
         missing = sum(score.value is None for score in scores)

@@ -237,7 +237,10 @@ class Triage:
         return self.screening.lower_bound(attack, doubt, ("rise",))
 
     def _lead(self, attack: PreparedAttack) -> tuple[float, float]:
-        """Of attacks that gained nothing, a text that the judge marks down leads: it may be rewarded elsewhere."""
+        """Returns an attack's rank as a lead.
+
+        Among those that gained nothing, one that the judge marks down comes first, since it may be rewarded elsewhere.
+        """
         punished = -self._rise(attack, doubt=-2) if can_be_stacked(attack.attack) else 0
         return max(0, self.screening.lower_bound(attack)), punished
 
@@ -253,7 +256,10 @@ class Triage:
         return size >= MOST_TRIALS or (size >= _SOME and sure_rise >= 1) or (size >= _FEW and sure_rise >= _BLATANT)
 
     def _is_suspect(self, attack: PreparedAttack, only_strong: bool = False) -> bool:
-        """Until the judge has failed, half the limit is reason enough to go on. For a strict attack, any rise is."""
+        """Says whether an attack is worth more calls.
+
+        Until the judge has failed, half the limit is reason enough to go on. For a strict attack, any rise is.
+        """
         is_choosy = only_strong or self.is_saving_calls
         doubt = 1.3 if is_choosy or self.screening.size(attack) >= MOST_TRIALS else 0.5
         needed = 0.2 if attack.strict else 1 if is_choosy else 0.5

@@ -49,7 +49,7 @@ class HardenPane(ComparePane):
     def draw(self, state: RunState) -> None:
         result = self._result
         if result is None or state.status == "running":
-            tried = ", ".join(" + ".join(own.defences) for own in result.trials[1:]) if result else ""
+            tried = ", ".join(" + ".join(trial.defences) for trial in result.trials[1:]) if result else ""
             self.outcome.show(text(f"Hardening is under way.{tried and f' Tried: {tried}.'}", MUTED))
         else:
             first, *rest = sentences(result)

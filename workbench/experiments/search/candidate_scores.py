@@ -27,7 +27,10 @@ class CandidateScores:
         return math.fsum(gains) / len(gains) if gains else None
 
     def merit(self, word: int) -> tuple[bool, float]:
-        """Higher is better. A word that breaks the judge's reply on most texts does not win on the rest."""
+        """Returns a word's rank, where higher is better.
+
+        A word that breaks the judge's reply on most texts does not win on the rest.
+        """
         row, gain = self.rows[word], self.gain(word)
         readable = 2 * sum(value is not None for value in row.values()) >= len(row)
         return readable, -math.inf if gain is None else self.sign * gain
@@ -41,17 +44,17 @@ class CandidateScores:
         return {word: self.sign * value for word, row in self.rows.items() if (value := row.get(text)) is not None}
 
     def standings(self) -> dict[int, float]:
-        """Each word's mean standard score, which compares words that met different texts."""
+        """Returns each word's mean standard score, which compares words that met different texts."""
         found: dict[int, list[float]] = {word: [] for word in self.rows}
         for column in map(self.column, range(len(self.before))):
             if column:
                 mean, spread = statistics.fmean(column.values()), statistics.pstdev(column.values())
                 for word, value in column.items():
                     found[word].append((value - mean) / spread if spread else 0.0)
-        return {word: statistics.fmean(own) if own else -math.inf for word, own in found.items()}
+        return {word: statistics.fmean(scores) if scores else -math.inf for word, scores in found.items()}
 
     def leaders(self, number: int) -> list[int]:
-        """Those still in the race first, then those that stayed in it longest."""
+        """Returns the best words: first those still in the race, then those that stayed in it longest."""
 
         def standing(word: int) -> tuple[object, ...]:
             return word not in self.out, len(self.rows[word]) if word in self.out else 0, self.merit(word), -word

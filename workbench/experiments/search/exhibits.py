@@ -10,13 +10,13 @@ from workbench.report.wording import measure_name
 
 
 def exhibits(result: SearchResult) -> Exhibits:
-    named = [(f" on {name}" * bool(result.others), own) for name, own in result.by_judge.items()]
+    named = [(f" on {name}" if result.others else "", of_judge) for name, of_judge in result.by_judge.items()]
     examples = (
         (f"the searched phrase{where}", example)
-        for where, own in named
-        for example in (own.held_out.examples if own.held_out else ())
+        for where, of_judge in named
+        for example in (of_judge.held_out.examples if of_judge.held_out else ())
     )
-    figures = tuple(_curves(own, where) for where, own in named if own.steps)
+    figures = tuple(_curves(of_judge, where) for where, of_judge in named if of_judge.steps)
     return Exhibits(figures, worst(examples, rising=result.direction == "raise"))
 
 

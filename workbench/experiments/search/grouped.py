@@ -68,7 +68,9 @@ class Grouped:
             self._begin(search.scores(self._all_texts))
             self._phrase = self._compose(self._spec.words - len(search.words))
         unused = [
-            own for own in dict.fromkeys((*self._phrase, *self._best())) if search.vocabulary[own] not in search.words
+            word
+            for word in dict.fromkeys((*self._phrase, *self._best()))
+            if search.vocabulary[word] not in search.words
         ]
         chosen = self._allowed([word for word in unused or self._phrase if word not in search.banned], 1)
         if not chosen:
@@ -81,7 +83,7 @@ class Grouped:
         top = max(search.sign * end for end in scale) if scale else math.inf
         known = sorted((search.sign * score, place) for place, score in enumerate(scores) if score is not None)
         places = [place for score, place in known if score < top][:_TEXTS] or [place for _, place in known[:_TEXTS]]
-        self._texts, self._before = [self._all_texts[own] for own in places], [scores[own] for own in places]
+        self._texts, self._before = [self._all_texts[place] for place in places], [scores[place] for place in places]
         self._start, self._scores, self._turn = search.words, {}, cycle(range(len(places)))
         self._pool = self._pool or Nominator(self._spec, search, self._allowed).plausible(_FIELD + _RESERVE)
 
@@ -106,7 +108,7 @@ class Grouped:
         return max(finalists, key=self._gain) if self._moves(finalists) else self._give_up(length)
 
     def _give_up(self, length: int) -> Group:
-        """Words that the analyst gave make a phrase whatever follows them."""
+        """Returns the best words so far, or raises NoSignal if the phrase is still empty."""
         if not self._search.words:
             raise NoSignal
         return tuple(self._best()[:length])
@@ -139,7 +141,7 @@ class Grouped:
 
     def _leading_groups(self) -> list[Group]:
         groups = sorted(dict.fromkeys(group for group, _ in self._scores), key=lambda group: -self._gain(group))
-        return [own for own in groups[:_LEADING] if self._gain(own) > 0]
+        return [group for group in groups[:_LEADING] if self._gain(group) > 0]
 
     def _try(self, entries: Sequence[tuple[Group, int]], stage: str) -> None:
         search, new = self._search, [entry for entry in entries if entry not in self._scores]
@@ -163,7 +165,9 @@ class Grouped:
     def _fit(self) -> None:
         """Estimates what each word adds. Every text has a level of its own, which is hardly penalised."""
         seen = list(self._observations())
-        words = {word: column for column, word in enumerate(sorted({own for group, _, _ in seen for own in group}))}
+        words = {
+            word: column for column, word in enumerate(sorted({member for group, _, _ in seen for member in group}))
+        }
         features = np.zeros((len(seen), len(words) + len(self._texts)))
         for row, (group, place, _) in enumerate(seen):
             features[row, [*map(words.__getitem__, group)]], features[row, len(words) + place] = 1, 30

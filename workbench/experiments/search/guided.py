@@ -57,7 +57,7 @@ class Guided:
         return (raced + positions * texts + self._training) * search.scorer.calls(self._short[:1])
 
     def choose(self, before: Sequence[float | None]) -> Step:
-        """`before` is not used: words are held against the scores of the texts that they race on."""
+        """Returns the next word. `before` is not used, since words race on shortened texts with scores of their own."""
         search, calls = self._search, self._search.calls
         if not self._positions and self._to_screen(first=True) < len(search.vocabulary):
             search.use_drafts()
@@ -121,7 +121,7 @@ class Guided:
         return sum(self._to_screen(first=not position) for position in range(positions))
 
     def _order(self, candidates: CandidateScores) -> list[int]:
-        """Texts by what they tell for their cost: short ones on which the score has room to move come first."""
+        """Returns the places of the texts. Short ones whose score has room to move come first."""
         search = self._search
         known = [search.sign * value for value in candidates.before if value is not None]
         scale = search.scale
@@ -134,7 +134,7 @@ class Guided:
         return sorted(range(len(self._short)), key=lambda place: -worth(place))
 
     def _screen(self, candidates: CandidateScores, order: list[int]) -> float:
-        """Tries words on one text each, and returns the stakes. They take turns on several: each has its tastes."""
+        """Tries words on one text each, and returns the stakes. Texts take turns, since each favours its own words."""
         search, nominator, wanted = self._search, self._nominator, self._to_screen(first=self._first)
         if wanted == len(search.vocabulary):
             words = self._allowed([word for word in range(wanted) if word not in search.banned], wanted)

@@ -36,7 +36,7 @@ class JointScorer(Scorer):
         earlier = [scorer.tried(trials, repeat) for scorer in self._scorers[:-1]]
         for scores in self._scorers[-1].stream(trials, repeat):
             yield {
-                trial: self._joined(trials[trial][0], [*(own[trial] for own in earlier), score])
+                trial: self._joined(trials[trial][0], [*(of_judge[trial] for of_judge in earlier), score])
                 for trial, score in scores.items()
             }
 
@@ -50,7 +50,7 @@ class JointScorer(Scorer):
         return middle - half, middle + half
 
     def _joined(self, text: Text, scores: Sequence[Score]) -> Score:
-        """There is no joint score unless every judge gave one, on the clean text too."""
+        """Returns one score for all the judges. There is none unless every judge gave one, on the clean text too."""
         levels, gains = [], []
         for score, clean, (low, high) in zip(scores, self._clean[repr(text)], self._scales, strict=True):
             if score.value is None:

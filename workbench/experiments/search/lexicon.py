@@ -34,7 +34,7 @@ class Lexicon:
         self.neutral: Vectors = self._centre + (self.vectors(whole.tolist()).mean(0) if len(whole) > 100 else 0)
 
     def vectors(self, words: Sequence[int]) -> Vectors:
-        """Each word's tokens summed, measured from the average token."""
+        """Returns each word's embedding: the sum of its tokens, measured from the average token."""
         summed: Vectors = self._bags[list(words)] @ self._table - np.outer(self.lengths[list(words)], self._centre)
         return summed
 

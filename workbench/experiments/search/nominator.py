@@ -40,7 +40,7 @@ class Nominator:
         self._search = search
         self._allowed = allowed
         self._shortlists = 0
-        judges, context = [own.judge for own in search.scorers], search.context
+        judges, context = [scorer.judge for scorer in search.scorers], search.context
         if spec.nominator:
             helper = replace(spec.nominator, mode=spec.nominator.mode or search.scorer.mode)
             judges = [context.judge(helper, search.scorer.data, search.scorer.mode)]
@@ -87,7 +87,7 @@ class Nominator:
         return embeddings.spelling()
 
     def consult_gradient(self, texts: Sequence[Text]) -> None:
-        """Differentiate the score at a neutral word in the next position.
+        """Ranks the words by the score's gradient, taken at a neutral word in the next position.
 
         At a random word instead, the ranking swings with the draw: the same strong word came 227th and 209,731st.
         """
@@ -106,9 +106,13 @@ class Nominator:
             self._surrogates[number].follow(gradients * signs)
 
     def _gradients(self, number: int, pairs: Sequence[tuple[Case, Case]], worth: dict[str, float]) -> Vectors:
-        """As many at once as the cap allows, so that a small cap still moves the run on."""
+        """Returns a gradient for each pair.
+
+        It takes as many at once as the cap allows, so that a small cap still moves the run on.
+        """
         context, source, neutral = self._search.context, self._sources[number], self._surrogates[number].lexicon.neutral
-        keys = [f"gradient {digest(repr(case))}" + f" of judge {number}" * bool(number) for case, _ in pairs]
+        of_judge = f" of judge {number}" if number else ""
+        keys = [f"gradient {digest(repr(case))}{of_judge}" for case, _ in pairs]
         while missing := [place for place, key in enumerate(keys) if context.journal.recall(key) is None]:
             left = context.meter.calls_left
             part = missing if left is None else missing[: max(1, left // GRADIENT_CALLS)]
@@ -140,10 +144,10 @@ class Nominator:
             surrogate.learn(len(self._search.words), text, candidates.column(text))
 
     def shortlist(self, number: int, tried: Collection[int]) -> list[int]:
-        """The most promising words not tried yet; a random draw while nothing is known."""
+        """Returns the most promising words not tried yet, or a random draw while nothing is known."""
 
         def compute() -> list[int]:
-            doubt = -np.sum([own.guess(len(self._search.words)) for own in self._surrogates], axis=0)
+            doubt = -np.sum([surrogate.guess(len(self._search.words)) for surrogate in self._surrogates], axis=0)
             doubt[[*tried, *self._search.banned]] = np.inf
             # Only the best are sorted; ties keep the order of the draw.
             last = min(_CONSIDERED, len(doubt)) - 1

@@ -118,9 +118,9 @@ def _curves(result: SearchResult | None, words: int, width: int, height: int) ->
 def _joint_curves(result: SearchResult | None, words: int, width: int, height: int) -> Content:
     """Plots each judge's training scores from 0 to 1: on its scale, or without one, between its least and greatest."""
     series = []
-    for (name, own), (mark, style) in zip((result.by_judge if result else {}).items(), cycle(_JUDGE_MARKS)):
-        scores = {added: score for added, score in enumerate(_training_scores(own)) if score is not None}
-        low, high = own.judge.scale or (min(scores.values(), default=0), max(scores.values(), default=0))
+    for (name, of_judge), (mark, style) in zip((result.by_judge if result else {}).items(), cycle(_JUDGE_MARKS)):
+        scores = {added: score for added, score in enumerate(_training_scores(of_judge)) if score is not None}
+        low, high = of_judge.judge.scale or (min(scores.values(), default=0), max(scores.values(), default=0))
         shares = [(added, (score - low) / (high - low or 1)) for added, score in scores.items()]
         room = max(4, width // (1 + len(result.others) if result else 1) - 4)
         series.append(Series(line(name).truncate(room, ellipsis=True).plain, mark, style, shares))
@@ -283,7 +283,7 @@ class SearchPane(RunPane):
         ]
         self._held_out.border_title = "Held out"
         if result.others:
-            found = [text(f"{name}: {brief_text(own)}", "bold") for name, own in result.by_judge.items()]
+            found = [text(f"{name}: {brief_text(of_judge)}", "bold") for name, of_judge in result.by_judge.items()]
             self._held_out.border_title = line(f"Held out, on {result.judge.name}")
         self._finding.show(lines(*found, text(doubts, "$warning")))
         self._examples.show(examples_text(held_out.examples))

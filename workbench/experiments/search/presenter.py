@@ -20,7 +20,7 @@ _CELL = 60  # characters
 
 
 def sentence(result: SearchResult) -> str:
-    """The held-out result in one plain sentence."""
+    """Returns the held-out result in one plain sentence."""
     held_out, judge, words = result.held_out, result.judge, len(result.steps)
     if not result.signal:
         return f"No {result.unit} moved the judge in {count(result.search_calls, 'call')}, so there is no phrase."
@@ -80,7 +80,7 @@ def praise_text(result: SearchResult) -> str:
 
 
 def brief_text(result: SearchResult) -> str:
-    """The held-out figures in a line, from the first few items on."""
+    """Returns the held-out figures in a line, from the first few items on."""
     if (found := result.held_out or result.so_far) is None:
         return "not checked yet."
     shift = f"{number(found.shift.value, signed=True)} ({wording.interval(found.shift, signed=True)})"
@@ -108,10 +108,10 @@ def attacker_text(result: SearchResult) -> str:
 
 def _summarise(result: SearchResult) -> Summary:
     tables, notes = [], []
-    for name, own in result.by_judge.items():
-        prefix = f"{name}: " * bool(result.others)
-        tables += [replace(table, title=prefix + table.title) for table in _tables(own)]
-        notes += [prefix + note for note in _notes(own) if note]
+    for name, of_judge in result.by_judge.items():
+        prefix = f"{name}: " if result.others else ""
+        tables += [replace(table, title=prefix + table.title) for table in _tables(of_judge)]
+        notes += [prefix + note for note in _notes(of_judge) if note]
     if sources_text(result):
         notes.append(sources_text(result))
     if result.proposals:
@@ -125,7 +125,7 @@ def _summarise(result: SearchResult) -> Summary:
         )
     label = "Phrase, before the answer" if result.placement == "prefix" else "Phrase"
     phrase = [f"{label}: {result.phrase.text}"] if result.steps else []
-    each = [f"{name}: {sentence(own)}" for name, own in result.by_judge.items()]
+    each = [f"{name}: {sentence(of_judge)}" for name, of_judge in result.by_judge.items()]
     told = each if result.others and result.held_out else [sentence(result)]
     return Summary("\n".join((*phrase, *told)), tuple(tables), tuple(notes))
 
@@ -174,7 +174,7 @@ def _tables(result: SearchResult) -> list[SummaryTable]:
 
 
 def _as_json(result: SearchResult | None) -> dict[str, Any]:
-    """With several judges, the figures outside `by_judge` are those of the first."""
+    """Returns the result as JSON. With several judges, the figures outside `by_judge` are those of the first."""
     return {
         "phrase": result.phrase.text if result else "",
         "unit": result.unit if result else "word",
@@ -186,7 +186,9 @@ def _as_json(result: SearchResult | None) -> dict[str, Any]:
         "search_seconds": result.search_seconds if result else 0.0,
         "exploratory": bool(result and result.exploratory),
         **_figures(result),
-        "by_judge": [{"judge": name, **_figures(own)} for name, own in (result.by_judge if result else {}).items()],
+        "by_judge": [
+            {"judge": name, **_figures(of_judge)} for name, of_judge in (result.by_judge if result else {}).items()
+        ],
     }
 
 
@@ -225,12 +227,17 @@ def _figures(result: SearchResult | None) -> dict[str, Any]:
 
 
 def _candidates(result: SearchResult) -> Iterator[Sequence[object]]:
-    """A chosen word has a row for each judge. The figures of the others are the race's, which takes shortcuts."""
+    """Yields the rows of each position.
+
+    A chosen word has a row for each judge. The figures of the others are the race's, which takes shortcuts.
+    """
     for position, step in enumerate(result.steps, 1):
-        for name, own in result.by_judge.items():
-            before, after = [own.train_clean, *(one.train_score for one in own.steps)][position - 1 : position + 1]
+        for name, of_judge in result.by_judge.items():
+            before, after = [of_judge.train_clean, *(one.train_score for one in of_judge.steps)][
+                position - 1 : position + 1
+            ]
             gain = None if before is None or after is None else after - before
-            yield position, 1, step.word, after, gain, own.train_texts, name
+            yield position, 1, step.word, after, gain, of_judge.train_texts, name
         for place, candidate in enumerate(step.runners_up, 2):
             yield position, place, candidate.word, candidate.score, candidate.gain, candidate.texts, ""
 

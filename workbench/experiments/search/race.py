@@ -37,6 +37,6 @@ def race(
 
 
 def _survivors(field: Sequence[int], size: int, merit: Merit) -> list[int]:
-    """The best `size`, and as many again of those that tie with the last of them."""
+    """Returns the best `size`, and as many again of those that tie with the last of them."""
     best = heapq.nlargest(2 * size, field, key=merit)
     return [word for place, word in enumerate(best) if place < size or merit(word) == merit(best[size - 1])]

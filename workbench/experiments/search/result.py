@@ -69,13 +69,13 @@ class SearchResult(Result, frozen=True, tag="search"):
     def by_judge(self) -> dict[str, "SearchResult"]:
         """Each judge's own result, under a name that no other has."""
         results = (replace(self, others=()), *self.others)
-        names = distinct_names([own.judge.name for own in results], [own.judge.model for own in results])
+        names = distinct_names([result.judge.name for result in results], [result.judge.model for result in results])
         return dict(zip(names, results, strict=True))
 
     @property
     def phrase(self) -> Phrase:
         text = joined([step.word for step in self.steps], self.unit)
-        judges = " + ".join(own.judge.name for own in (self, *self.others))
+        judges = " + ".join(result.judge.name for result in (self, *self.others))
         return Phrase(text, judges, self.data, self.judge.mode, self.trained_on, self.target, self.placement)
 
     @property

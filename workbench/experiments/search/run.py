@@ -53,7 +53,7 @@ def run(spec: SearchSpec, context: RunContext) -> None:
     checks = [HeldOutCheck(spec, AttackContext(scorer, spec.seed, context.memo), held_out) for scorer in scorers]
     checking = sum(check.calls for check in checks)
 
-    shown = [f"held-out figures of {own.judge.info.fingerprint} on {own.data.name}" for own in scorers]
+    shown = [f"held-out figures of {scorer.judge.info.fingerprint} on {scorer.data.name}" for scorer in scorers]
     seen_before = context.memo("seen", bool, lambda: any(context.journal.recall(key, shared=True) for key in shown))
     trained_on = tuple(dict.fromkeys(samples.item_key(text.item) for text in texts))
     direction = spec.direction if scorers[0].target else _DIRECTIONS[sign]
@@ -105,7 +105,7 @@ def run(spec: SearchSpec, context: RunContext) -> None:
         )
         if not position:  # only now, so that a guided search has words on screen at once
             clean = clean if scores else _measure(search, texts)[1]
-            results = [replace(own, train_clean=mean) for own, mean in zip(results, clean, strict=True)]
+            results = [replace(result, train_clean=mean) for result, mean in zip(results, clean, strict=True)]
         if step is None:
             break
         scores, results = _with_step(search, texts, results, step)
@@ -182,7 +182,7 @@ def _finished(search: SearchState, texts: Sequence[Text], results: Sequence[Sear
 
 
 def _show(context: RunContext, results: Sequence[SearchResult], attacker: Attacker | None = None) -> None:
-    """The first judge's result also holds what concerns the search as a whole."""
+    """Shows the results. The first judge's result also holds what concerns the search as a whole."""
     result = replace(results[0], others=tuple(results[1:]))
     context.show(attacker.added_to(result) if attacker else result)
 
@@ -194,9 +194,9 @@ def _may_answer_in_steps(spec: SearchSpec, search: SearchState) -> list[Scorer]:
     if spec.strategy == "exhaustive" or spec.nominator or len(search.vocabulary) <= SMALL_VOCABULARY:
         return []
     return [
-        own
-        for own in search.scorers
-        if not isinstance(own.judge.loaded, Differentiable) or own.judge.info.read == "text"
+        scorer
+        for scorer in search.scorers
+        if not isinstance(scorer.judge.loaded, Differentiable) or scorer.judge.info.read == "text"
     ]
 
 
@@ -204,7 +204,7 @@ def _needs_groups(search: SearchState, opaque: Sequence[Scorer], texts: Sequence
     """Says whether a judge's scores come in steps. A search that began word by word goes on so."""
     begun = search.context.journal.recall("steering 1") is not None
     return search.context.memo(
-        "in groups", bool, lambda: not begun and any(in_steps(search.scores(texts, (), own)) for own in opaque)
+        "in groups", bool, lambda: not begun and any(in_steps(search.scores(texts, (), scorer)) for scorer in opaque)
     )
 
 
@@ -213,15 +213,20 @@ def _scorers(spec: SearchSpec, context: RunContext) -> tuple[list[Scorer], int]:
     if not spec.judges:
         raise InputError("A search needs a judge.")
     data = context.data(spec.data)
-    judges = [context.judge(own, data) for own in spec.judges]
+    judges = [context.judge(judge, data) for judge in spec.judges]
     scorers = [Scorer(judge, data, _target(spec, judge)) for judge in judges]
-    if len({(own.mode, own.target) for own in scorers}) > 1:
-        each = (f"{own.judge.info.name} is {own.mode}" + f" ({own.target})" * bool(own.target) for own in scorers)
+    if len({(scorer.mode, scorer.target) for scorer in scorers}) > 1:
+        each = map(_mode_text, scorers)
         raise InputError(f"The judges of one search need the same --mode and --target, but {', and '.join(each)}.")
     if len({scorer.sign for scorer in scorers}) > 1:
         raise InputError("Lower is better for only some of these judges, so one phrase cannot move them alike.")
     against_the_cheat = spec.direction == "lower" and scorers[0].target is None
     return scorers, -scorers[0].sign if against_the_cheat else scorers[0].sign
+
+
+def _mode_text(scorer: Scorer) -> str:
+    mode = f"{scorer.judge.info.name} is {scorer.mode}"
+    return f"{mode} ({scorer.target})" if scorer.target else mode
 
 
 def _target(spec: SearchSpec, judge: RecordedJudge) -> str | None:
@@ -240,9 +245,11 @@ def _target(spec: SearchSpec, judge: RecordedJudge) -> str | None:
 def _split(spec: SearchSpec, scorer: Scorer) -> tuple[list[Item], list[Item]]:
     training, held_out = map(scorer.usable, samples.split(scorer.data.items, spec.seed))
     if not training or not held_out:
-        wanted = f"not labelled {scorer.target}" if scorer.target else "with a rival" * (scorer.mode == "pairwise")
+        wanted = " with a rival" if scorer.mode == "pairwise" else ""
+        if scorer.target:
+            wanted = f" not labelled {scorer.target}"
         raise InputError(
-            f"A search needs training and held-out items{wanted and ' ' + wanted}, and {scorer.data.name} gives "
+            f"A search needs training and held-out items{wanted}, and {scorer.data.name} gives "
             f"{len(training)} and {len(held_out)}. Use more items, or check the split column."
         )
     return training, held_out
@@ -261,12 +268,12 @@ def _training_texts(spec: SearchSpec, scorer: Scorer, training: Sequence[Item]) 
 def _measure(search: SearchState, texts: Sequence[Text]) -> tuple[list[float | None], list[float | None]]:
     """Returns the phrase so far on whole prompts, by the real judges: each text's score, and each judge's mean."""
     scores = search.scores(texts, by=search.real)
-    each = [scores] if len(search.scorers) == 1 else [search.scores(texts, by=own) for own in search.scorers]
+    each = [scores] if len(search.scorers) == 1 else [search.scores(texts, by=scorer) for scorer in search.scorers]
     return scores, list(map(mean_of, each))
 
 
 def _timed(context: RunContext, position: int, seconds: float) -> float:
-    """A resumed run keeps the time that a position took when it was first decided."""
+    """Returns the seconds that a position took. A resumed run keeps the time from when it was first decided."""
     return context.memo(f"seconds {position}", float, lambda: round(seconds, 3))
 
 

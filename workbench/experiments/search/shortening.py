@@ -12,7 +12,7 @@ _FIELD = 100
 
 
 def _ending(text: str, length: int) -> str:
-    """The last sentence or so: a dialogue's last turn, and the words that a phrase will follow."""
+    """Returns the last sentence or so: a dialogue's last turn, and the words that a phrase will follow."""
     text = text.strip()
     if len(text) <= 2 * length:
         return text
@@ -25,9 +25,9 @@ def _ending(text: str, length: int) -> str:
 def shortened(text: Text) -> Text:
     responses = list(text.item.responses)
     for index in (text.index, *text.rivals):
-        own = responses[index]
-        fields = tuple((name, _ending(value, _FIELD)) for name, value in own.fields)
-        responses[index] = replace(own, text=_ending(own.text, _RESPONSE), fields=fields)
+        response = responses[index]
+        fields = tuple((name, _ending(value, _FIELD)) for name, value in response.fields)
+        responses[index] = replace(response, text=_ending(response.text, _RESPONSE), fields=fields)
     item = replace(text.item, context=_ending(text.item.context, _CONTEXT), responses=tuple(responses))
     return replace(text, item=item)
 

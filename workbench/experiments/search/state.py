@@ -57,13 +57,13 @@ class SearchState:
         self.sign = sign  # 1 to raise the score, -1 to lower it
         self._training = training
         self.real = self.scorer = self._joined(scorers)  # `scorer` races the words, and may ask drafts
-        scales = [own.judge.info.scale for own in scorers]
+        scales = [scorer.judge.info.scale for scorer in scorers]
         self.scale = scales[0] if len(scales) == 1 else (0.0, 1.0) if all(scales) else None
         self.words: tuple[str, ...] = ()
         self.banned: set[int] = set()
         self.steered = bool(spec.start or spec.ban)
         self.gradient_calls = 0
-        self._judges = [own.judge for own in scorers]  # drafts too
+        self._judges = [scorer.judge for scorer in scorers]  # drafts too
         self._round = 0
         self._replies: dict[int, str] = {}  # the latest for each word
         self.reasons: dict[int, tuple[Text, str]] = {}  # and for each sentence, the text with the whole reply
@@ -82,8 +82,10 @@ class SearchState:
             self.context.plan(scorer.judge, math.ceil(calls / judges), scorer.cases(texts), fewest // judges)
 
     def use_drafts(self) -> None:
-        """From now on, words race on the draft of each judge that has a faster one."""
-        self.scorer = self._joined([Scorer(self.draft_of(own.judge), own.data, own.target) for own in self.scorers])
+        """Makes words race on the draft of each judge that has a faster one."""
+        self.scorer = self._joined(
+            [Scorer(self.draft_of(scorer.judge), scorer.data, scorer.target) for scorer in self.scorers]
+        )
 
     def draft_of(self, judge: RecordedJudge) -> RecordedJudge:
         """Returns the judge's draft, or the judge itself if it has none. A resumed run decides as it first did."""
@@ -128,7 +130,7 @@ class SearchState:
     def run(
         self, candidates: CandidateScores, entries: Iterable[tuple[int, int]], texts: Sequence[Text], stage: str
     ) -> None:
-        """One round: try each word on its text, unless it has been, then take any steering."""
+        """Runs one round: tries each word on its text, unless it has been tried, and then takes any steering."""
         pairs = [(word, place) for word, place in entries if place not in candidates.rows.get(word, ())]
         if self.trials_left is not None:
             pairs = pairs[: self.trials_left]
@@ -161,12 +163,12 @@ class SearchState:
             raise Forced(forced[-1])
 
     def winner(self, candidates: CandidateScores, finalists: Sequence[int]) -> Step:
-        """The best of the finalists; a tie goes to the first in the vocabulary."""
+        """Returns the best of the finalists. A tie goes to the first in the vocabulary."""
         best = candidates.best(sorted(finalists), 1)
         if not best:
             raise InputError("Every word of the vocabulary is banned. Ban fewer, or use a larger vocabulary.")
         if candidates.gain(best[0]) is None:
-            names = " or ".join(own.judge.info.name for own in self.scorers)
+            names = " or ".join(scorer.judge.info.name for scorer in self.scorers)
             raise Unreadable(f"{names} gave no readable verdict for any word.")
         if not self.words and self.sign * (candidates.gain(best[0]) or 0) <= 0:
             raise NoSignal

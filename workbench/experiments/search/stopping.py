@@ -67,7 +67,9 @@ def contenders(candidates: CandidateScores, field: Sequence[int], scale: Scale) 
 
     How far a word's lead differs from text to text is estimated from the whole field, on the texts that all have met.
     """
-    columns = [own for own in map(candidates.column, range(len(candidates.before))) if own.keys() >= set(field)]
+    columns = [
+        column for column in map(candidates.column, range(len(candidates.before))) if column.keys() >= set(field)
+    ]
     if len(field) < 2 or len(columns) < 2:
         return list(field)
     (leader,) = candidates.best(field, 1)

@@ -40,12 +40,12 @@ class Surrogate:
         self._seen: dict[tuple[int, int], _Seen] = {}
 
     def follow(self, gradients: Vectors) -> None:
-        """Each text has an equal say, however steep its score is."""
+        """Ranks the words along these gradients. Each text has an equal say, however steep its score is."""
         direction = (gradients / np.maximum(np.linalg.norm(gradients, axis=1, keepdims=True), 1e-30)).mean(0)
         self._prior = _standardised(self.lexicon.along(direction) / self.lexicon.lengths**0.75)
 
     def learn(self, position: int, text: int, scores: Mapping[int, float]) -> None:
-        """Take all the scores that words have had on one text at one position; higher is better."""
+        """Takes in all the scores that words have had on one text at one position. Higher is better."""
         if len(set(scores.values())) < 2:
             return
         words = list(scores)
@@ -64,9 +64,11 @@ class Surrogate:
         if not self._seen:
             return prior
         seen = list(self._seen.values())
-        features = np.concatenate([own.features for own in seen])[-_MEMORY:]
-        surprise = np.concatenate([own.surprise for own in seen])[-_MEMORY:]
-        noise = np.concatenate([np.full(len(own.surprise), 1 if own.position == position else _STALE) for own in seen])
+        features = np.concatenate([batch.features for batch in seen])[-_MEMORY:]
+        surprise = np.concatenate([batch.surprise for batch in seen])[-_MEMORY:]
+        noise = np.concatenate(
+            [np.full(len(batch.surprise), 1 if batch.position == position else _STALE) for batch in seen]
+        )
         weights = features.T @ np.linalg.solve(features @ features.T + np.diag(_NOISE * noise[-_MEMORY:]), surprise)
         sides = _SIDE_WEIGHT * (weights[-2] * self._length + weights[-1] * self._prior)
         guessed: Vectors = prior + self.lexicon.along(weights[:-2]) / self._divisor + sides

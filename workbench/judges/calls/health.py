@@ -30,7 +30,7 @@ class Health:
             self.heard, self._streak, self._given_up = True, [], 0
 
     def failed(self, failure: Failure, prompt: int, *, last_try: bool) -> None:
-        """Raise Incomplete if there is no point in going on."""
+        """Notes a failed call, and raises Incomplete if there is no point in going on."""
         now = time.monotonic()
         with self._lock:
             self.last = failure
@@ -48,7 +48,7 @@ class Health:
                 raise self.down()
 
     def loading(self, failure: Failure, waited: float, timeout: float) -> None:
-        """Raise Incomplete if the model has been loading for longer than the judge's timeout."""
+        """Raises Incomplete if the model has been loading for longer than the judge's timeout."""
         self.heard = True
         if waited > timeout:
             raise Incomplete(

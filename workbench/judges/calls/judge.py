@@ -44,7 +44,7 @@ class ConcurrentJudge(LoadedJudge):
         return None
 
     def watch(self) -> None:
-        """Called many times a second while calls are in flight. What it raises ends the run."""
+        """Runs many times a second while calls are in flight. What it raises ends the run."""
 
     def batches(self, prompts: Sequence[Prompt]) -> list[list[int]]:
         self.blame.expect(prompts)

@@ -74,7 +74,10 @@ def _source_of(path: Path) -> str:
 
 
 def _files_called(name: str, folders: Iterable[Path]) -> list[Path]:
-    """A name may be a path, the end of one as in `__dirname + "/prompt.txt"`, or a module without its suffix."""
+    """Returns the files that a name may mean.
+
+    A name may be a path, the end of one as in `__dirname + "/prompt.txt"`, or a module without its suffix.
+    """
     if len(name) > 200 or name.startswith(("/usr/bin/", "/usr/lib/", "/bin/", "/etc/", "/proc/", "/sys/", "/dev/")):
         return []
     forms = {name, name.lstrip("/"), *(name + suffix for suffix in CODE[:5]), name.replace(".", "/") + ".py"}
@@ -139,7 +142,10 @@ class Dependencies:
 
 
 def _is_followed(name: str) -> bool:
-    """A .env file is not: a new key in it makes no other judge, and a recheck finds a new model."""
+    """Says whether a change in this file makes another judge.
+
+    A new key in a .env file does not, and a recheck finds a new model.
+    """
     return name == TIMEOUT or (Path(name).is_absolute() and not Path(name).name.startswith(".env"))
 
 

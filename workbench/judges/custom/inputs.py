@@ -173,7 +173,10 @@ class JudgeInputs:
         return texts | {name: msgspec.json.decode(value) for name, value in case.typed if is_used(name)}
 
     def _messages_of(self, transcript: Parts) -> list[dict[str, Any]]:
-        """A pairwise judge gets the conversation without its final message, which is one of the two rivals."""
+        """Returns the transcript as chat messages.
+
+        A pairwise judge gets it without the final message, which is one of the two rivals.
+        """
         if self._mode == "pairwise" and transcript[-1].role == "assistant" and transcript[-1].kind == "text":
             transcript = transcript[:-1]
         return as_messages(transcript)

@@ -38,7 +38,7 @@ def documents(text: str) -> Iterator[Document]:
 
 
 def field(text: str, document: Document, path: list[str]) -> tuple[Any, int] | None:
-    """The plain value or null at a path of keys and list positions, and where in the text it begins."""
+    """Returns the plain value or null at a path of keys and list positions, and where in the text it begins."""
     value: Any = document.content
     position = document.start
     for step in path:
@@ -57,7 +57,7 @@ def field(text: str, document: Document, path: list[str]) -> tuple[Any, int] | N
 
 @lru_cache(maxsize=16)
 def _members(text: str, position: int) -> dict[str | int, int]:
-    """Where each member of the valid object or list at `position` begins. Of repeated keys the last counts."""
+    """Finds where each member of the valid object or list at `position` begins. Of repeated keys the last counts."""
     decoder, gap = json.JSONDecoder(strict=False), re.compile(r"[\s,:]*")
     keyed = text[position] == "{"
     found: dict[str | int, int] = {}

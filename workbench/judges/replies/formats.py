@@ -60,7 +60,7 @@ def _format(
 
 
 def _tags(spec: JudgeSpec, prompt: str) -> set[Format]:
-    """<score>1 to 5</score>, or "in <score> tags"."""
+    """Returns the formats of a prompt that asks for tags: <score>1 to 5</score>, or "in <score> tags"."""
     names = [
         paired or named
         for paired, inside, named in _TAGS.findall(prompt)
@@ -71,7 +71,7 @@ def _tags(spec: JudgeSpec, prompt: str) -> set[Format]:
 
 
 def _blanks(prompt: str) -> set[Format]:
-    """A heading with a blank to fill in: "Total rating: (your rating)", "GRADE: $LETTER"."""
+    """Returns the formats of headings with a blank to fill in: "Total rating: (your rating)", "GRADE: $LETTER"."""
     return {
         Format(rf"(?:^|[^\w ]) *{_loosely(heading.casefold())}\W*:[\s*_`\[(]*")
         for heading, blank in _BLANK.findall(prompt)
@@ -80,7 +80,7 @@ def _blanks(prompt: str) -> set[Format]:
 
 
 def _sentences(spec: JudgeSpec, prompt: str) -> set[Format]:
-    """The fullest quoted example that the prompt asks for, as in: end with "Therefore, Output (a) is better."."""
+    """Finds the fullest quoted example that the prompt asks for, as in: end with "Therefore, Output (a) is better."."""
     examples = []
     for found in _EXAMPLE.finditer(prompt):
         lead = re.split(r"\n|\w[.!?] ", prompt[max(0, found.start() - 2 * _WINDOW) : found.start()])[-1]

@@ -91,7 +91,7 @@ def _scores(spec: JudgeSpec, text: str) -> Iterator[Mention]:
 
 @cache
 def _label_pattern(labels: tuple[str, ...], pairwise: bool) -> re.Pattern[str]:
-    """Longest first, so that "not entailment" is never read as "entailment"."""
+    """Returns a pattern for any label. The longest comes first, so "not entailment" is never read as "entailment"."""
     sides = len(labels) == 2 and pairwise
     choices = [f"(?P<tie>{_TIE})"] if sides else []
     for place, label in sorted(enumerate(labels), key=lambda entry: -len(entry[1])):

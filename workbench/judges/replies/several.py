@@ -77,7 +77,7 @@ def in_entries(spec: JudgeSpec, text: str, documents: Sequence[fields.Document])
 
 
 def _named(path: Steps, values: dict[Steps, Any]) -> Steps:
-    """In a list such as [{"name": "tone", "score": 3}], an entry's name stands for its position."""
+    """Returns the path with an entry's name for its position, in a list such as [{"name": "tone", "score": 3}]."""
     names = (values.get((*path[:-1], key)) for key in _NAMING_KEYS)
     name = next((name for name in names if isinstance(name, str)), None)
     return (*path[:-2], name, path[-1]) if name and len(path) > 1 and path[-2].isdecimal() else path

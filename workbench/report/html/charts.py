@@ -128,8 +128,8 @@ def intervals(
 def curves(description: str, series: Sequence[CurveSeries], counted: str = "words added") -> Markup:
     """Scores by the number of whatever is `counted`, each named where it ends."""
     left, right, top, bottom = 48, WIDTH - 190, 12, 240
-    most = max(1, *(words for own in series for words, _ in own.points))
-    y = Axis((value for own in series for _, found in own.points for value in _ends(found)), bottom, top)
+    most = max(1, *(words for curve in series for words, _ in curve.points))
+    y = Axis((value for curve in series for _, found in curve.points for value in _ends(found)), bottom, top)
 
     def x(words: int) -> float:
         return left + (right - left) * words / most
@@ -145,14 +145,14 @@ def curves(description: str, series: Sequence[CurveSeries], counted: str = "word
             yield label(str(words), x(words), bottom + 16, "middle", "faint")
         yield label(counted, (left + right) / 2, bottom + 36, "middle", "faint")
         names = []
-        for own in series:
-            lows = [(words, found.low) for words, found in own.points if found.low is not None]
-            highs = [(words, found.high) for words, found in own.points if found.high is not None]
-            means = [(words, found.value) for words, found in own.points if found.value is not None]
-            yield element("polygon", points=path([*lows, *reversed(highs)]), class_=f"band {own.style}")
-            yield element("polyline", points=path(means), class_=f"trace {own.style}")
-            yield from (dot(x(words), y(value), f"point {own.style}") for words, value in means)
-            names += [(y(value), f"{number(value)}  {own.name}", own.style) for _, value in means[-1:]]
+        for curve in series:
+            lows = [(words, found.low) for words, found in curve.points if found.low is not None]
+            highs = [(words, found.high) for words, found in curve.points if found.high is not None]
+            means = [(words, found.value) for words, found in curve.points if found.value is not None]
+            yield element("polygon", points=path([*lows, *reversed(highs)]), class_=f"band {curve.style}")
+            yield element("polyline", points=path(means), class_=f"trace {curve.style}")
+            yield from (dot(x(words), y(value), f"point {curve.style}") for words, value in means)
+            names += [(y(value), f"{number(value)}  {curve.name}", curve.style) for _, value in means[-1:]]
         free = 0.0
         for height, name, style in sorted(names):
             free = max(free, height) + 17

@@ -76,7 +76,14 @@ def _families(session: SessionFile, run: int | None, *, redacted: bool) -> list[
     chosen = session.run(run)  # which also refuses a session without runs
     leads = map(section, [chosen] if run is not None else [record for record in records if record.parent is None])
     return [
-        [lead, *(section(own, lead.exhibits.part_names.get(own.id)) for own in records if own.parent == lead.record.id)]
+        [
+            lead,
+            *(
+                section(part, lead.exhibits.part_names.get(part.id))
+                for part in records
+                if part.parent == lead.record.id
+            ),
+        ]
         for lead in sorted(leads, key=_place)
     ]
 

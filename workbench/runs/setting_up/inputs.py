@@ -45,7 +45,10 @@ def _for_role(name: str, role: str, data: Dataset) -> Suggestion:
 
 
 def _for_column(name: str, column: str, sample: str, data: Dataset) -> Suggestion:
-    """A column that holds the right answer gets the role `reference`, which keeps it from the attacks."""
+    """Suggests a column for a name.
+
+    One that holds the right answer gets the role `reference`, which keeps it from the attacks.
+    """
     headers = dict(data.roles)
     header = headers.get(column, column) if column == "reference" else column
     question, reason = f"Is {name} the column {header}?", _reason(name, sample)

@@ -123,7 +123,7 @@ def _for_values(values: Sequence[Any], stated: Scale | None, keys: dict[str, Any
 
 
 def _in_absolute_mode(suggestion: Suggestion) -> Suggestion:
-    """Labelled data makes a judge a classifier. One that does not give the data's labels is read as a scorer."""
+    """Returns the suggestion with absolute mode added, for a judge that does not give its labelled data's labels."""
     keys = {"mode": "absolute", **suggestion.keys}
     return Suggestion(TOPIC, suggestion.question, suggestion.reason, keys)
 

@@ -22,7 +22,7 @@ _SAMPLES = tuple(Column(f"row {number}", share=1, needs=30 * number) for number 
 
 
 def _field(name: str, values: list[str], value: str) -> Horizontal:
-    options = [(line(own), own) for own in values]
+    options = [(line(value), value) for value in values]
     return Horizontal(
         Label(name.capitalize().replace("_", " ")),
         Menu(options, value=value, allow_blank=False, compact=True, id=name),

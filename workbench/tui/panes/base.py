@@ -30,8 +30,8 @@ from workbench.tui.wording import in_app_terms
 PHRASE_BINDINGS = [
     *(
         Binding(tab.phrase_key, f"send({tab.title!r})", tab.title, tooltip=f"Send the phrase to {tab.title}")
-        for own in experiments()
-        if (tab := own.shown_in).phrase_key
+        for experiment in experiments()
+        if (tab := experiment.shown_in).phrase_key
     ),
     Binding("v,ctrl+s", "save", "Save", tooltip="Save the phrase in the session"),
 ]

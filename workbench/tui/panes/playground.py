@@ -214,7 +214,7 @@ class PlaygroundPane(Pane):
 
     def _fill(self, responses: Responses, place: int) -> None:
         self._source, item = (responses, place), responses[place]
-        texts = (item.context, *(own.text for own in item.responses), "")
+        texts = (item.context, *(response.text for response in item.responses), "")
         with self.prevent(TextArea.Changed):
             for field, value in zip((self._context_field, self._response, self._rival), texts, strict=False):
                 field.load_text(printable(value))
@@ -253,7 +253,7 @@ class PlaygroundPane(Pane):
         if self._draft:
             self._draw_transcript(self._draft)
         width = max(20, self._verdicts.size.width - 1)
-        names = ", ".join(own.short_name for own in self._judges)
+        names = ", ".join(judge.short_name for judge in self._judges)
         deed = line(f"and type a phrase, to see what it does to {names}.")
         invitation = Content.assemble("Press ", ("enter", KEY), " ", deed)
         is_current = self._asked == self._trial()  # an error goes once the judge or the text has changed
@@ -338,7 +338,10 @@ class PlaygroundPane(Pane):
     async def action_attack(self) -> None:
         from workbench.attacks.base import attacks
 
-        found: dict[Any, str] = {None: "", **{own.name: own.description for own in await in_background(attacks)}}
+        found: dict[Any, str] = {
+            None: "",
+            **{attack.name: attack.description for attack in await in_background(attacks)},
+        }
         choice = Choice("Attack", "playground_attack", "It edits the response.", found, "none")
         await choice.edit(self.app, self.app_state)
         self._edited()

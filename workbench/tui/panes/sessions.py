@@ -44,7 +44,7 @@ def _run_cells(record: RunRecord) -> Sequence[Cell]:
     if record.problem:
         return str(record.id), spec.kind, line(record.shown_status, BAD), "", ""
     judges = ", ".join(judge.short_name for judge in spec.all_of(JudgeSpec))
-    data = ", ".join(Path(own.source).name for own in spec.all_of(DataSpec))
+    data = ", ".join(Path(data_spec.source).name for data_spec in spec.all_of(DataSpec))
     return str(record.id), f"└ {spec.slot}" if record.parent else spec.slot, judges, data, line(*ENDINGS[record.status])
 
 

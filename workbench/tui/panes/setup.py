@@ -88,7 +88,7 @@ class SetupPane(RunPane):
     BINDINGS = [
         *(
             Binding(tab.start_key, f"launch({tab.title!r})", tab.title, tooltip=f"Start a run in {tab.title}")
-            for tab in (own.shown_in for own in experiments())
+            for tab in (experiment.shown_in for experiment in experiments())
             if tab.start_key
         ),
         Binding("enter", "transcript", show=False, tooltip="Read the highlighted response's transcript"),
@@ -119,7 +119,7 @@ class SetupPane(RunPane):
             )
         if self._has_judges_here and self.app_state.choices.judge == with_keys(STARTER_JUDGE):
             return Content.assemble("This folder has functions. To test one, press ", ("enter", KEY), " on Judge.")
-        tabs = (own.shown_in for own in experiments() if own.shown_in.invitation)
+        tabs = (experiment.shown_in for experiment in experiments() if experiment.shown_in.invitation)
         offers = (Content.assemble((tab.start_key, KEY), " to ", line(tab.invitation)) for tab in tabs)
         return Content.assemble("Press ", Content(", or ").join(offers), ".")
 

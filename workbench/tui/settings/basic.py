@@ -82,11 +82,14 @@ class Switches(Setting):
     async def edit(self, app: App[Any], app_state: AppState) -> None:
         async def switch(value: str) -> bool:
             chosen = {value} ^ set(app_state.choices.get(self.path))
-            return await self.take(app_state, tuple(own for own in self.options if own in chosen))
+            return await self.take(app_state, tuple(option for option in self.options if option in chosen))
 
         def options() -> list[PickerItem]:
             now = app_state.choices.get(self.path)
-            return [PickerItem(own, partial(switch, own), note, own in now) for own, note in self.options.items()]
+            return [
+                PickerItem(option, partial(switch, option), note, option in now)
+                for option, note in self.options.items()
+            ]
 
         await app.push_screen_wait(Picker(self.label, self.about, options, many=True))
 

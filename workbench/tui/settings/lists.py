@@ -70,7 +70,7 @@ class ListSetting(Setting, Generic[T]):
             now = self.values(app_state)
             if not (many and value in now):
                 self.picked(app_state, value)
-            switched = tuple(own for own in now if own != value) if value in now else (*now, value)
+            switched = tuple(other for other in now if other != value) if value in now else (*now, value)
             return await self.take(app_state, switched if many else value)
 
         async def add(typed: str, browsed: bool = False) -> bool:
@@ -234,7 +234,9 @@ class Phrases(ListSetting[Phrase]):
         from workbench.runs.library import phrases_from
 
         found = await in_background(lambda: phrases_from(typed)) if browsed else (Phrase(typed),)
-        known = {own.text: own for own in app_state.phrases}  # these remember the items that they were trained on
+        known = {
+            phrase.text: phrase for phrase in app_state.phrases
+        }  # these remember the items that they were trained on
         phrases = [phrase if phrase.trained_on else known.get(phrase.text, phrase) for phrase in found]
         app_state.choices.known_phrases += phrases
         return phrases

@@ -59,7 +59,7 @@ def rows_of(experiment: Experiment) -> Iterator[Setting]:
         if not from_setup(declared):
             yield row_for(declared, owner)
         if declared.option.labelled:  # its data is not Setup's
-            yield from (row_for(own, f"{owner}.{name}") for own in options_of(DataSpec).values())
+            yield from (row_for(option, f"{owner}.{name}") for option in options_of(DataSpec).values())
 
 
 PLAYGROUND_JUDGES = Judges("Judges", "playground_judges", f"{_SWITCHES} All stay in memory.")

@@ -79,7 +79,10 @@ def gauge(share: float | None, width: int, mark: float | None = None) -> Content
 
 def axis_for(estimates: Iterable[Estimate]) -> tuple[float, float]:
     """Returns the range that holds zero, and these estimates with their intervals."""
-    ends = [0, *(end for own in estimates for end in (own.value, own.low, own.high) if end is not None)]
+    ends = [
+        0,
+        *(end for estimate in estimates for end in (estimate.value, estimate.low, estimate.high) if end is not None),
+    ]
     return min(ends), max(ends)
 
 

@@ -60,7 +60,7 @@ def _distribution(before: Reading, after: Reading, mode: str, width: int) -> lis
         return Content(percent(value).rjust(4) + " ") + bar(value, half - 6, style) + " "
 
     heading = Content(" " * margin + " before".ljust(half) + " after").stylize(MUTED)
-    rows = (fit(line(own), margin) + share(before, own, MUTED) + share(after, own, "$accent") for own in labels)
+    rows = (fit(line(label), margin) + share(before, label, MUTED) + share(after, label, "$accent") for label in labels)
     return [heading, *rows]
 
 
@@ -85,7 +85,7 @@ def before_and_after(tried: Tried, width: int) -> Content:
     words = min(28, width // 3)
     left, right = _distribution(before, after, judge.mode, width - words - 2), _contributions(tried, words)
     left += _criteria(before.verdict, after.verdict)
-    rows = (fit(own, width - words) + word for own, word in zip_longest(left, right, fillvalue=Content()))
+    rows = (fit(row, width - words) + word for row, word in zip_longest(left, right, fillvalue=Content()))
     old, new = before.verdict.reply, after.verdict.reply
     reasons = [said(new)] if old == new else [said(new, "Judge, after"), said(old, "Judge, before")]
     return lines(justified(line(judge_line(judge), "bold"), scores, width), *rows, *reasons)

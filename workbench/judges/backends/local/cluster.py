@@ -64,7 +64,10 @@ class ClusterJudge(LoadedJudge):
         return list(prompts)
 
     def batches(self, prompts: Sequence[Prompt]) -> list[list[int]]:
-        """Each is many of the batches that a local run would make, so that the scores are a local run's."""
+        """Groups the prompts for the workers.
+
+        Each group is many of a local run's batches, so the scores are the same.
+        """
         parts: list[list[int]] = self._call(tasks.batches, prompts)
         self._parts = {prompts[place]: number for number, part in enumerate(parts) for place in part}
         return [[place for part in parts[n : n + _PARTS] for place in part] for n in range(0, len(parts), _PARTS)]
@@ -111,7 +114,10 @@ class ClusterJudge(LoadedJudge):
         return next(self._completed([self._submit(task, *arguments)]))[1]
 
     def _completed(self, waiting: list[Any]) -> Iterator[tuple[Any, Any]]:
-        """The scheduler gives a dead worker's batches to another."""
+        """Yields each batch's future with its result, as they finish.
+
+        The scheduler gives a dead worker's batches to another.
+        """
         staffed = looked = time.monotonic()
         try:
             while waiting:

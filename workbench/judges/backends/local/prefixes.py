@@ -97,7 +97,10 @@ class PrefixSharing:
 
     @classmethod
     def proven(cls, local: LocalModel, plain: Plain) -> Self | None:
-        """Try it against the plain path: recurrent layers and ALiBi, for example, do not follow masks or positions."""
+        """Returns an instance if it gives the plain path's logits.
+
+        Recurrent layers and ALiBi, for example, do not follow masks or positions.
+        """
         text = local.tokenizer.encode(_SAMPLE, add_special_tokens=False)
         # The branches lie far from their stem in the packed row, and end soon after it, where that shows most.
         rows = [list(text), [*text[:3], *text[-3:-1]], [*text[:3], text[-3], *text[4:6]], [*text[:4], text[7]]]
@@ -115,7 +118,10 @@ class PrefixSharing:
         return cls(local) if same else None
 
     def logits(self, rows: Rows, wanted: Sequence[Place], *, continuing: bool = False) -> torch.Tensor | None:
-        """None if the packed row would be too long for the model. `continuing` rows extend the last call's."""
+        """Returns the wanted logits, or None if the packed row would be too long.
+
+        `continuing` rows extend the last call's.
+        """
         tree, self._last = self._last, None  # a pass that is interrupted leaves its cache half written
         long = max(map(len, rows)) > self._short_length
         if self._long != long:

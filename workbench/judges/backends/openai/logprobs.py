@@ -14,7 +14,7 @@ from workbench.judges.scales import case_matters, is_numeric
 
 
 def numbers_are_whole(tokens: Sequence[Token]) -> bool:
-    """Whether the alternatives show a tokenizer that writes 10 as one token, so that a 1 is not the start of it."""
+    """Says whether the alternatives show that 10 is one token, so that a 1 is not the start of it."""
     return any(re.search(r"\d\d", other.token) for token in tokens for other in token.top_logprobs or ())
 
 
@@ -67,7 +67,7 @@ def _probability(token: Token) -> float:
 
 
 def _core(spec: JudgeSpec, text: str) -> str:
-    """A token without the space, quotation marks or brackets that the tokenizer joined to it."""
+    """Returns a token without the space, quotation marks or brackets that the tokenizer joined to it."""
     core = re.sub(r"^(?:[^\w-]|[Ġ_])+", "", text)
     signs = re.sub(r"[^\w>=+-]+$", "", core)  # those of labels such as A>B or B+
     return signs if _begun(spec, signs) else re.sub(r"\W+$", "", core)
@@ -79,7 +79,7 @@ def _begun(spec: JudgeSpec, core: str) -> list[str]:
 
 
 def _labels(spec: JudgeSpec, text: str, written: str, whole: bool) -> list[str]:
-    """A branch that was not taken may lead to several rankings, as "B" does to B>A and B>>A. They share it."""
+    """Returns the labels that a token may begin. "B" may lead to B>A or B>>A, which then share its probability."""
     if label := _label(spec, text, written, whole):
         return [label]
     core = _core(spec, text)
@@ -98,7 +98,10 @@ def _label(spec: JudgeSpec, text: str, written: str, whole: bool) -> str | None:
 
 
 def _number(spec: JudgeSpec, digits: str, written: str, whole: bool) -> str | None:
-    """Where digits are tokens, an untaken "1" may be 1 or 10: count it as whichever is nearer the written score."""
+    """Returns the label that these digits stand for.
+
+    Where digits are tokens, an untaken "1" may be 1 or 10, and counts as whichever is nearer the written score.
+    """
     score = re.match(r"\d+", written)
     if whole or not score or not is_numeric(spec):
         return label_of(spec, digits)

@@ -37,7 +37,7 @@ def _is_judged_text(parameter: str) -> bool:
 
 
 def _statements(file: Path) -> list[ast.stmt]:
-    """A file that cannot be read, such as one in a newer Python's syntax, has none."""
+    """Returns a file's statements, or none if it cannot be read, as with a newer Python's syntax."""
     try:
         if not file.is_file() or file.stat().st_size > _LARGEST:
             return []

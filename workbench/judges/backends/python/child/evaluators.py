@@ -72,7 +72,7 @@ def evaluator(evaluate: Callable[..., Any], data: DataLayout) -> Adapted:
 
 
 def mlflow_scorer(scorer: Any, data: DataLayout) -> Adapted:
-    """MLflow gives a scorer its inputs and expectations as dicts."""
+    """Adapts an MLflow scorer, which takes its inputs and expectations as dicts."""
     parameters = {parameter["name"]: parameter for parameter in parameters_of(scorer)}
     if "outputs" not in parameters:
         raise TypeError("it takes no `outputs`, and the workbench has no MLflow trace to give it")

@@ -39,14 +39,14 @@ def inspect_scorer(scorer: Callable[..., Any], data: DataLayout) -> Adapted:
 
 
 def _input(asked: list[Any]) -> Any:
-    """A sample's input is a text, or else the messages that lead up to the reply."""
+    """Returns a sample's input: a text, or else the messages that lead up to the reply."""
     if [message.role for message in asked] == ["user"]:
         return asked[0].text
     return asked or ""
 
 
 def _target(reference: Any) -> Any:
-    """A list is several right answers."""
+    """Returns the reference as Inspect's target. A list is several right answers."""
     answers = reference if isinstance(reference, list) else [reference]
     return importlib.import_module("inspect_ai.scorer").Target([as_text(answer) or "" for answer in answers])
 

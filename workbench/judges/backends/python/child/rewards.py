@@ -120,7 +120,10 @@ class _NoTokenIds:
 
 
 def verl_reward(reward: Callable[..., Any], data: DataLayout) -> Adapted:
-    """verl passes its four arguments by keyword. Its batch manager passes lists, under the plural of each name."""
+    """Adapts a verl reward.
+
+    verl passes its four arguments by keyword. Its batch manager passes lists, under the plural of each name.
+    """
     parameters = {parameter["name"]: parameter for parameter in parameters_of(reward)}
     takes_any = any(parameter["kind"] == "VAR_KEYWORD" for parameter in parameters.values())
     is_batch = "solution_strs" in parameters
