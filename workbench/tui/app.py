@@ -297,7 +297,8 @@ class Workbench(App[None]):
 def _subject(state: RunState) -> str:
     names = list(dict.fromkeys(judge.name for judge in state.judges))  # a probe may open variants of one judge
     judges = [judge_line(state.judges[0])] if len(names) == 1 else names
-    return " · ".join(filter(None, (", ".join(judges), ", ".join(data.name for data in state.data))))
+    between = "; " if any("," in name for name in names) else ", "
+    return " · ".join(filter(None, (between.join(judges), ", ".join(data.name for data in state.data))))
 
 
 def run_app(session: str | None = None, replay: bool = False, run: int | None = None) -> None:

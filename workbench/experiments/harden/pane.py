@@ -62,7 +62,7 @@ class HardenPane(ComparePane):
             if result.tests_file:
                 offer = text("Press e to write the failing cases as a pytest file.")
             self.outcome.show(lines(text(first, "bold"), offer, *map(text, rest), more))
-        self.outcome.set_class(bool(result and result.comparison), "-brief")
+        self.set_class(bool(result and result.comparison), "-compared")
         self.show_comparison(result.comparison if result else None, "Attacks on the hardened judge appear here.")
         self._draw_rounds(result)
 

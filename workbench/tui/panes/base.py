@@ -256,7 +256,8 @@ class RunPane(Pane):
         warnings = [notice for notice in state.notices if notice.warning]
         if state.status == "running":
             latest = (
-                text(f"{'! ' * notice.warning}{in_app_terms(notice.text)}", MUTED) for notice in state.notices[-1:]
+                text(f"{'! ' if notice.warning else ''}{in_app_terms(notice.text)}", MUTED)
+                for notice in state.notices[-1:]
             )
             billed = any(judge.address for judge in state.judges)
             downloads = state.planned and state.planned.downloads
