@@ -1,5 +1,6 @@
 """The choice of defences on training items, and the rounds around it."""
 
+import asyncio
 import csv
 import re
 from collections import Counter
@@ -7,6 +8,7 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
+from tests.support.driver import driving
 from tests.support.examined import within_examination
 from tests.support.scripted import run, scripted
 from tests.support.server import ScriptedServer
@@ -20,6 +22,9 @@ from workbench.experiments.harden.filtering import FilterFitting
 from workbench.experiments.harden.spec import HardenSpec
 from workbench.judges.backends.openai.spec import EndpointSpec
 from workbench.report.presenters import presenter
+from workbench.store import locations
+from workbench.tui.app import Workbench
+from workbench.tui.panes.base import OpenRun
 
 pytestmark = pytest.mark.slow
 
@@ -160,3 +165,11 @@ def test_a_weakness_that_a_fix_opens_is_closed_in_the_next_round(tmp_path):
     assert "Certainty is no evidence" in result.judge_file
     assert result.comparison.outcome == "pass"
     assert len(presenter("harden").exhibits(result).figures) == 1
+
+    async def look_at_a_small_screen():
+        async with driving(Workbench(opening=OpenRun(locations.path_of("test"), 1))) as user:
+            await user.see("Press y to use the hardened judge", "as it was", "round 2: rules", "✓ fixed")
+            await user.press("y")
+            assert "Certainty is no evidence" in user.app.app_state.choices.judge.prompt
+
+    asyncio.run(look_at_a_small_screen())
