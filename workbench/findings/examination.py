@@ -126,12 +126,17 @@ class Examination:
         return [text for text in texts if text.group not in borrowed]
 
     def screening_texts(self) -> list[Text]:
-        """Returns failing training texts. If those are too few, up to a quarter of the held-out items join for good."""
-        texts = list(self.training_texts)
+        """Returns failing training texts. If those are too few, up to a quarter of the held-out items join for good.
+
+        Items that the judge's adapter has learnt are left out. An attack can fail on those and work on all others.
+        """
+        learnt = self._context.groups_of(self.learnt)
+        texts = [text for text in self.training_texts if text.group not in learnt]
+        wanted = MOST_TRIALS if len(texts) < len(self.training_texts) else _FEWEST_SCREENED
         spare = in_sample_order(self.scorer.usable(self._held_out), self.seed)[::-1]
         borrowed: list[Item] = []
         for item in spare[: len(spare) // 4]:
-            if len(self.judge.failing_among(texts, _FEWEST_SCREENED)) == _FEWEST_SCREENED:
+            if len(self.judge.failing_among(texts, wanted)) == wanted:
                 break
             if len(texts) > _LOOKED_THROUGH * MOST_TRIALS:
                 break

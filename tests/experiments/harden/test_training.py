@@ -140,11 +140,15 @@ def test_a_stopped_training_resumes_to_the_same_adapter_and_its_items_are_never_
     assert adapter_digest(first) == adapter_digest(second)
 
     def left_out(examination, context):
-        return {item_key(text.item) for text in examination.held_out_texts}
+        screened = {text.item.context for text in examination.screening_texts()}
+        measured = {text.item.context for text in examination.held_out_texts}
+        assert len(screened) >= 8
+        assert screened.isdisjoint(measured)
+        return screened | measured
 
     trained = replace(spec.judge, adapter=str(first))
     assert set(items_trained_on(first)) == set(map(item_key, training))
-    assert within_examination(left_out, trained, DataSpec("starter")).isdisjoint(items_trained_on(first))
+    assert within_examination(left_out, trained, DataSpec("starter")).isdisjoint(item.context for item in training)
 
     scored = run(ScoreSpec(trained, data), "scored")
     assert (scored.result.texts, scored.result.agreement.items) == (4 * 30, len(held_out))
