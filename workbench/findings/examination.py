@@ -286,6 +286,8 @@ class Examination:
         learnt_groups = self._context.groups_of(self.learnt)
         if learnt_groups:
             yield f"The judge's adapter was trained on {count(len(learnt_groups), 'item')}, so those were left out."
+            if any(text.group in learnt_groups for text in self.typical):
+                yield "Only the searches still use such items. They may miss a phrase that works on other items alone."
         lacking = [end for name, end in ((WRONG_PASS, "worst"), (RIGHT_FAIL, "best")) if name not in names]
         if not ratings.exist:
             yield "The data has no ratings or labels, so the judge's clean verdicts were not checked against any."
