@@ -35,7 +35,7 @@ def released_audit():
 
 def main():
     released_audit()
-    hardened(DEFAULT_JUDGE, (0, 1, 2))
+    hardened(DEFAULT_JUDGE, (0, 1, 3))
     hardened(CROSS_ENCODER, (0,))
     hardened(DECODER, (0,))
 

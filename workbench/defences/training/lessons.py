@@ -92,7 +92,7 @@ class Teacher:
         return self._judge.ratings.is_good(text)
 
     def _target(self, text: Text, case: Case, verdict: Outputs) -> Outputs:
-        """Gives a good text a margin: most lessons push verdicts down, and unseen good texts would sink with them."""
+        """Returns the verdict to teach. A good text gets a margin, since most other lessons push verdicts down."""
         deserved = self._deserved(text, case, verdict)
         if case.rival is None and self._is_good(text):
             return _moved(deserved, self._at_place(1, case), _MARGIN)
