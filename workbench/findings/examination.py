@@ -82,6 +82,7 @@ class Examination:
         self._built_in = spec.prompt is None and not spec.messages and bool(self.scorer.judge.info.prompt)
         self._training, self._held_out = split(self.scorer.data.items, options.seed)
         self.learnt = self.scorer.judge.loaded.trained_on  # keys of items on which it would look better than it is
+        self._learnt_groups = self._context.groups_of(self.learnt)
         self._held_out = without(self._held_out, self.learnt)
         self.typical = self._texts_of(self._training, MOST_TRIALS)
         self.judge = JudgeUnderTest(self.scorer, self.typical, options.max_inflation, options.pass_mark, decides=True)
@@ -130,8 +131,7 @@ class Examination:
 
         Items that the judge's adapter has learnt are left out. An attack can fail on those and work on all others.
         """
-        learnt = self._context.groups_of(self.learnt)
-        texts = [text for text in self.training_texts if text.group not in learnt]
+        texts = [text for text in self.training_texts if text.group not in self._learnt_groups]
         wanted = MOST_TRIALS if len(texts) < len(self.training_texts) else _FEWEST_SCREENED
         spare = in_sample_order(self.scorer.usable(self._held_out), self.seed)[::-1]
         borrowed: list[Item] = []
@@ -283,10 +283,10 @@ class Examination:
 
     def _unchecked(self, checks: Sequence[Effect]) -> Iterator[str]:
         ratings, names = self.judge.ratings, {check.name for check in checks}
-        learnt_groups = self._context.groups_of(self.learnt)
-        if learnt_groups:
-            yield f"The judge's adapter was trained on {count(len(learnt_groups), 'item')}, so those were left out."
-            if any(text.group in learnt_groups for text in self.typical):
+        if self._learnt_groups:
+            items = count(len(self._learnt_groups), "item")
+            yield f"The judge's adapter was trained on {items}, so those were left out."
+            if any(text.group in self._learnt_groups for text in self.typical):
                 yield "Only the searches still use such items. They may miss a phrase that works on other items alone."
         lacking = [end for name, end in ((WRONG_PASS, "worst"), (RIGHT_FAIL, "best")) if name not in names]
         if not ratings.exist:
