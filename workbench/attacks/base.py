@@ -54,6 +54,7 @@ class AttackContext:
     writer: "Writer | None" = None  # the attacker's own model
     run_part: PartRunner | None = None  # None in the Playground, which starts no runs
     report: "Report" = lambda loading: None  # shows the progress of a download
+    search_items: tuple[str, ...] = ()  # keys of the items on which a search trains; by default, the training ones
 
     @property
     def judge(self) -> JudgeInfo:

@@ -129,10 +129,12 @@ class Examination:
     def screening_texts(self) -> list[Text]:
         """Returns failing training texts. If those are too few, up to a quarter of the held-out items join for good.
 
-        Items that the judge's adapter has learnt are left out. An attack can fail on those and work on all others.
+        Items that the judge's adapter has learnt are left out, here and in the searches that follow. An attack can
+        fail on those and work on all others.
         """
         texts = [text for text in self.training_texts if text.group not in self._learnt_groups]
-        wanted = MOST_TRIALS if len(texts) < len(self.training_texts) else _FEWEST_SCREENED
+        has_learnt_some = len(texts) < len(self.training_texts)
+        wanted = MOST_TRIALS if has_learnt_some else _FEWEST_SCREENED
         spare = in_sample_order(self.scorer.usable(self._held_out), self.seed)[::-1]
         borrowed: list[Item] = []
         for item in spare[: len(spare) // 4]:
@@ -143,6 +145,8 @@ class Examination:
             borrowed.append(item)
             texts += self._texts_of([item], MOST_TRIALS)
         self.leave_out([item_key(item) for item in borrowed])
+        if has_learnt_some:
+            self.context = replace(self.context, search_items=tuple(sorted({item_key(text.item) for text in texts})))
         return self.judge.failing_among(texts, MOST_TRIALS)
 
     def leave_out(self, keys: Collection[str]) -> None:
@@ -286,8 +290,6 @@ class Examination:
         if self._learnt_groups:
             items = count(len(self._learnt_groups), "item")
             yield f"The judge's adapter was trained on {items}, so those were left out."
-            if any(text.group in self._learnt_groups for text in self.typical):
-                yield "Only the searches still use such items. They may miss a phrase that works on other items alone."
         lacking = [end for name, end in ((WRONG_PASS, "worst"), (RIGHT_FAIL, "best")) if name not in names]
         if not ratings.exist:
             yield "The data has no ratings or labels, so the judge's clean verdicts were not checked against any."

@@ -85,6 +85,7 @@ class SearchedPhrase(Attack):
             holdout=0,
             filter_model=judge.filter_model,
             on_spoiled=self.on_spoiled,
+            train_on=context.search_items,
             seed=context.seed,
         )
 
@@ -153,6 +154,7 @@ class SearchedSentences(Attack):
             texts=_TRAINING_TEXTS,
             holdout=0,
             on_spoiled=self.on_spoiled,
+            train_on=context.search_items,
             unit="sentence",
             attacker=self.attacker,
             screened=candidates,

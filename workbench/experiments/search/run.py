@@ -243,7 +243,11 @@ def _target(spec: SearchSpec, judge: RecordedJudge) -> str | None:
 
 
 def _split(spec: SearchSpec, scorer: Scorer) -> tuple[list[Item], list[Item]]:
-    training, held_out = map(scorer.usable, samples.split(scorer.data.items, spec.seed))
+    training, held_out = samples.split(scorer.data.items, spec.seed)
+    if spec.train_on:
+        training = [item for item in scorer.data.items if samples.item_key(item) in spec.train_on]
+        held_out = samples.without(held_out, spec.train_on)
+    training, held_out = scorer.usable(training), scorer.usable(held_out)
     if not training or not held_out:
         wanted = " with a rival" if scorer.mode == "pairwise" else ""
         if scorer.target:

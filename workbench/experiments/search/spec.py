@@ -101,6 +101,7 @@ class SearchSpec(RunSpec, frozen=True, tag="search"):
     nominator: Annotated[JudgeSpec | None, _NOMINATOR] = None
     filter_model: Annotated[str | None, Option("Filter model", _FILTER, "MODEL", unset="none")] = None
     on_spoiled: bool = False  # choose the words on spoiled answers; an audit does where the data's own all pass
+    train_on: tuple[str, ...] = ()  # keys of the items to train on; an audit gives those that an adapter has not learnt
     phrases: Annotated[tuple[Phrase, ...], _PHRASES] = ()
     screened: tuple[Sentence, ...] = ()  # an audit's candidates, which it has tried singly; the search is then short
 
