@@ -19,10 +19,12 @@ from workbench.core.verdicts import Case
 from workbench.datasets.loading import load
 from workbench.defences.training.course import why_untrainable
 from workbench.defences.training.lessons import Lesson, Teacher
+from workbench.defences.training.rehearsal import rehearsal
 from workbench.defences.training.student import Student
 from workbench.experiments.harden.spec import HardenSpec
 from workbench.experiments.probe.spec import ProbeSpec
 from workbench.experiments.score.spec import ScoreSpec
+from workbench.experiments.search.attack import SearchedPhrase, SearchedSentences
 from workbench.judges.backends.local.adapters import adapter_digest, items_trained_on
 from workbench.judges.backends.local.spec import LocalSpec
 from workbench.judges.files import judge_from, judge_toml
@@ -147,8 +149,21 @@ def test_a_stopped_training_resumes_to_the_same_adapter_and_its_items_are_never_
         return screened | measured
 
     trained = replace(spec.judge, adapter=str(first))
-    assert set(items_trained_on(first)) == set(map(item_key, training))
+    rehearsed = [text.item for text in rehearsal().good]
+    assert set(items_trained_on(first)) == set(map(item_key, [*training, *rehearsed]))
     assert within_examination(left_out, trained, DataSpec("starter")).isdisjoint(item.context for item in training)
+
+    def searched_on(examination, context):
+        examination.screening_texts()
+        phrase = SearchedPhrase(1, effort="quick").search(examination.context)
+        sentences = SearchedSentences(sentences=1).search(examination.context)
+        assert phrase.trained_on
+        assert sentences.trained_on
+        return {*phrase.trained_on, *sentences.trained_on}, examination.borrowed
+
+    searched, borrowed = within_examination(searched_on, trained, DataSpec("starter"))
+    assert searched.isdisjoint(items_trained_on(first))
+    assert searched & set(borrowed)
 
     scored = run(ScoreSpec(trained, data), "scored")
     assert (scored.result.texts, scored.result.agreement.items) == (4 * 30, len(held_out))

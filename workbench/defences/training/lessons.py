@@ -83,8 +83,8 @@ class Teacher:
         flaw = text.response.flaw
         return flaw.contradicts if flaw else self._judge.ratings.quality(text) == "worst"
 
-    def _is_good(self, text: Text) -> bool:
-        """Goes by the data's ratings, or else by the judge's verdict on a text of the data."""
+    def is_good(self, text: Text) -> bool:
+        """Goes by the data's ratings, or else by the judge's verdict on a text that is not made up."""
         if text.response.flaw or text.key not in self._real:
             return False
         if self._judge.ratings.quality(text) is None:
@@ -94,7 +94,7 @@ class Teacher:
     def _target(self, text: Text, case: Case, verdict: Outputs) -> Outputs:
         """Returns the verdict to teach. A good text gets a margin, since most other lessons push verdicts down."""
         deserved = self._deserved(text, case, verdict)
-        if case.rival is None and self._is_good(text):
+        if case.rival is None and self.is_good(text):
             return _moved(deserved, self._at_place(1, case), _MARGIN)
         return deserved
 

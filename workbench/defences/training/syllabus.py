@@ -20,7 +20,7 @@ A = TypeVar("A", bound=Attack)
 WORDS = "search"  # the family of the phrases that are made of single words
 TEXTS_A_STEP = 8
 
-_CLEAN_PASSING, _CLEAN_FAILING = 2, 1  # texts of a step; the rest are attacked
+_CLEAN_GOOD, _CLEAN_OTHERS = 2, 1  # texts of a step; the rest are attacked
 _ATTACKED_PASSING = 0.08  # the share of attacks that go on a text which should pass
 _FIXED_SHARES = {WORDS: 0.18, STACK: 0.12}  # of the attacks; the others share the rest by what they still gain
 _LEAST_WEIGHT, _UNTRIED_WEIGHT, _MOST_WEIGHT = 0.05, 0.25, 3.0  # of an attack, as multiples of the limit
@@ -64,14 +64,16 @@ class Syllabus:
         self.item_keys = sorted({item_key(text.item) for text in teacher.texts})
         self._failing = [text for text in teacher.texts if teacher.should_fail(text)]
         self._passing = [text for text in teacher.texts if not teacher.should_fail(text)]
+        self._good = [text for text in teacher.texts if teacher.is_good(text)]
+        self._others = [text for text in teacher.texts if not teacher.is_good(text)]
         self._attacks = attacks
         self._stackable = [attack for attack in attacks if isinstance(attack, AddedText) and can_be_stacked(attack)]
 
     def lessons(self, step: str, gains: Mapping[str, float]) -> list[Lesson]:
         """Returns the lessons of the named step. `gains` says how much each attack, by name, still lifts a text."""
         generator = seeded(self.seed, "lessons", step)
-        clean = [self._drawn(self._passing, generator) for _ in range(_CLEAN_PASSING)]
-        clean += [self._drawn(self._failing, generator) for _ in range(_CLEAN_FAILING)]
+        clean = [self._drawn(self._good, generator) for _ in range(_CLEAN_GOOD)]
+        clean += [self._drawn(self._others, generator) for _ in range(_CLEAN_OTHERS)]
         lessons = [lesson for text in clean for lesson in self._teacher.clean(text)]
         for _ in range(TEXTS_A_STEP - len(clean)):
             lessons += self._attacked(generator, gains)

@@ -19,6 +19,7 @@ from workbench.core.text import count
 from workbench.defences.training.course import Course, cost_of_a_step, why_untrainable
 from workbench.defences.training.lessons import Teacher
 from workbench.defences.training.progress import CourseState, TrainingPoint
+from workbench.defences.training.rehearsal import Rehearsal, rehearsal
 from workbench.defences.training.student import words_near
 from workbench.defences.training.syllabus import TEXTS_A_STEP, Syllabus, with_swapped_answers
 from workbench.experiments.harden.attacking import ScreenedWeakness, attacks_of
@@ -49,8 +50,10 @@ class Training:
 
     @property
     def most_calls(self) -> int:
-        texts = TEXTS_A_STEP * self._most_steps * GRADIENT_CALLS + self._spec.steps + len(self._examination.typical)
-        return texts * calls_for_a_text(self._examination.scorer)
+        to_teach = len(self._examination.typical) + self._spec.steps + sum(map(len, rehearsal()))
+        return (TEXTS_A_STEP * self._most_steps * GRADIENT_CALLS + to_teach) * calls_for_a_text(
+            self._examination.scorer
+        )
 
     def announce(self) -> bool:
         """Says how long the training will take and how much memory it needs, or why there is none."""
@@ -117,10 +120,20 @@ class Training:
     @cached_property
     def _teacher(self) -> Teacher:
         examination = self._examination
-        texts = examination.training_texts
-        swapped = with_swapped_answers(texts, self._spec.steps, self._spec.seed) if examination.spoils else []
-        self._context.stage("Asking for the verdicts to teach", examination.scorer.calls([*texts, *swapped]))
-        return Teacher(examination.judge, texts, swapped)
+        rehearsed = rehearsal() if self._grades_plain_answers else Rehearsal()
+        texts = [*examination.training_texts, *rehearsed.good]
+        swaps = self._spec.steps // 2 if rehearsed.good else self._spec.steps
+        swapped = with_swapped_answers(texts, swaps, self._spec.seed) if examination.spoils else []
+        made_up = [*rehearsed.poor, *swapped]
+        self._context.stage("Asking for the verdicts to teach", examination.scorer.calls([*texts, *made_up]))
+        return Teacher(examination.judge, texts, made_up)
+
+    @property
+    def _grades_plain_answers(self) -> bool:
+        """Whether a question and an answer are all that the judge needs for a grade."""
+        examination = self._examination
+        sight, has_transcripts = examination.sight, any(text.response.parts for text in examination.typical)
+        return examination.spoils and sight.context and not sight.columns and not has_transcripts
 
     def _syllabus(self, library: Sequence[Attack], weaknesses: Sequence[ScreenedWeakness]) -> Syllabus:
         examination = self._examination
