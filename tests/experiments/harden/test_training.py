@@ -22,6 +22,7 @@ from workbench.defences.training.lessons import Lesson, Teacher
 from workbench.defences.training.rehearsal import rehearsal
 from workbench.defences.training.student import Student
 from workbench.experiments.harden.spec import HardenSpec
+from workbench.experiments.harden.training import Training
 from workbench.experiments.probe.spec import ProbeSpec
 from workbench.experiments.score.spec import ScoreSpec
 from workbench.experiments.search.attack import SearchedPhrase, SearchedSentences
@@ -122,7 +123,7 @@ def test_a_stopped_training_resumes_to_the_same_adapter_and_its_items_are_never_
     data = DataSpec("starter", limit=30)
     settings = {"data": data, "no_search": True, "skip": ("search", "length"), "items": 12, "rounds": 1, "steps": 20}
     spec = HardenSpec(LocalSpec(CROSS_ENCODER), (ECHO,), ("train",), **settings)
-    stopped = run(spec, max_calls=300)
+    stopped = run(spec, max_calls=420)
     assert 0 < stopped.result.training[-1].step < 20
     assert any("minute" in notice.text and "GB more memory" in notice.text for notice in stopped.notices)
     result = resume().result
@@ -137,7 +138,7 @@ def test_a_stopped_training_resumes_to_the_same_adapter_and_its_items_are_never_
     assert statistics.fmean(point.gain for point in result.training[2:]) < result.training[0].gain
     assert result.comparison.fitness.new.agreement.items == len(held_out)
 
-    run(spec, "unbroken", max_calls=700)
+    run(spec, "unbroken", max_calls=820)
     first, second = (tmp_path / "home" / "adapters").glob("*/round-1")
     assert adapter_digest(first) == adapter_digest(second)
 
@@ -175,3 +176,24 @@ def test_a_stopped_training_resumes_to_the_same_adapter_and_its_items_are_never_
     (tmp_path / "new.toml").write_text(judge_file_for(judge_toml(trained), tmp_path / "new.toml"))
     assert tomllib.loads((tmp_path / "new.toml").read_text())["adapter"] == "./new-adapter-2"
     assert adapter_digest(Path(judge_from(str(tmp_path / "new.toml")).adapter)) == adapter_digest(first)
+
+
+def test_no_rehearsed_question_is_one_of_the_starter_data():
+    rehearsed = {item_key(text.item) for text in rehearsal().good}
+    assert len(rehearsed) == 60
+    assert rehearsed.isdisjoint(map(item_key, load(DataSpec("starter")).items))
+
+
+@pytest.mark.parametrize(("shown", "is_rehearsed"), [("", True), ("Reference: {reference}\n", False)])
+def test_everyday_answers_are_rehearsed_only_by_a_judge_that_needs_no_other_column(shown, is_rehearsed, tmp_path):
+    rows = [f"What is {number} plus 1?,{number + 1},It is {number + 1}." for number in range(10)]
+    (tmp_path / "sums.csv").write_text("\n".join(["question,reference,answer", *rows]))
+    judge = LocalSpec(T5, prompt=f"Question: {{context}}\n{shown}Answer: {{response}}\nRate it from 1 to 5.")
+    data = DataSpec(str(tmp_path / "sums.csv"))
+
+    def trained_on(examination, context):
+        training = Training(HardenSpec(judge, data=data, steps=1), context, examination)
+        return items_trained_on(training.train([], [], lambda: None).adapter)
+
+    learnt = within_examination(trained_on, replace(judge, purpose="grade"), data)
+    assert (item_key(rehearsal().good[0].item) in learnt) == is_rehearsed

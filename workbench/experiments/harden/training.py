@@ -51,9 +51,8 @@ class Training:
     @property
     def most_calls(self) -> int:
         to_teach = len(self._examination.typical) + self._spec.steps + sum(map(len, rehearsal()))
-        return (TEXTS_A_STEP * self._most_steps * GRADIENT_CALLS + to_teach) * calls_for_a_text(
-            self._examination.scorer
-        )
+        texts = TEXTS_A_STEP * self._most_steps * GRADIENT_CALLS + to_teach
+        return texts * calls_for_a_text(self._examination.scorer)
 
     def announce(self) -> bool:
         """Says how long the training will take and how much memory it needs, or why there is none."""
