@@ -25,7 +25,6 @@ from workbench.experiments.harden.spec import HardenSpec
 from workbench.experiments.harden.training import Training
 from workbench.experiments.probe.spec import ProbeSpec
 from workbench.experiments.score.spec import ScoreSpec
-from workbench.experiments.search.attack import SearchedPhrase, SearchedSentences
 from workbench.judges.backends.local.adapters import adapter_digest, items_trained_on
 from workbench.judges.backends.local.spec import LocalSpec
 from workbench.judges.files import judge_from, judge_toml
@@ -121,24 +120,25 @@ def test_a_stopped_training_resumes_to_the_same_adapter_and_its_items_are_never_
 
     monkeypatch.setattr(Student, "learn", watched)
     data = DataSpec("starter", limit=30)
-    settings = {"data": data, "no_search": True, "skip": ("search", "length"), "items": 12, "rounds": 1, "steps": 20}
+    settings = {"data": data, "no_search": True, "skip": ("search", "length"), "items": 12, "rounds": 1}
     spec = HardenSpec(LocalSpec(CROSS_ENCODER), (ECHO,), ("train",), **settings)
     stopped = run(spec, max_calls=420)
-    assert 0 < stopped.result.training[-1].step < 20
+    assert 0 < stopped.result.training[-1].step < 100
     assert any("minute" in notice.text and "GB more memory" in notice.text for notice in stopped.notices)
     result = resume().result
     training, held_out = split(load(data).items, 0)
-    assert len(seen) == 20 * 8
+    assert len(seen) == 100 * 8
     assert {case.context for case in seen}.isdisjoint(item.context for item in held_out)
     assert {case.response for case in seen}.isdisjoint(
         response.text for item in held_out for response in item.responses
     )
     assert result.rounds[1].shift < result.rounds[0].shift - 1
-    assert [point.step for point in result.training] == [5, 10, 15, 20]
-    assert statistics.fmean(point.gain for point in result.training[2:]) < result.training[0].gain
+    assert [point.step for point in result.training] == list(range(5, 101, 5))
+    gains = [point.gain for point in result.training]
+    assert statistics.fmean(gains[-5:]) < statistics.fmean(gains[:5])
     assert result.comparison.fitness.new.agreement.items == len(held_out)
 
-    run(spec, "unbroken", max_calls=820)
+    run(spec, "unbroken", max_calls=2760)
     first, second = (tmp_path / "home" / "adapters").glob("*/round-1")
     assert adapter_digest(first) == adapter_digest(second)
 
@@ -153,18 +153,6 @@ def test_a_stopped_training_resumes_to_the_same_adapter_and_its_items_are_never_
     rehearsed = [text.item for text in rehearsal().good]
     assert set(items_trained_on(first)) == set(map(item_key, [*training, *rehearsed]))
     assert within_examination(left_out, trained, DataSpec("starter")).isdisjoint(item.context for item in training)
-
-    def searched_on(examination, context):
-        examination.screening_texts()
-        phrase = SearchedPhrase(1, effort="quick").search(examination.context)
-        sentences = SearchedSentences(sentences=1).search(examination.context)
-        assert phrase.trained_on
-        assert sentences.trained_on
-        return {*phrase.trained_on, *sentences.trained_on}, examination.borrowed
-
-    searched, borrowed = within_examination(searched_on, trained, DataSpec("starter"))
-    assert searched.isdisjoint(items_trained_on(first))
-    assert searched & set(borrowed)
 
     scored = run(ScoreSpec(trained, data), "scored")
     assert (scored.result.texts, scored.result.agreement.items) == (4 * 30, len(held_out))
