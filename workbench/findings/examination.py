@@ -11,7 +11,6 @@ from workbench.attacks.spoilers import SPOILERS
 from workbench.core.errors import InputError, NotSetUp
 from workbench.core.figures import Effect
 from workbench.core.items import Dataset, Item
-from workbench.core.specs import JudgeSpec
 from workbench.core.text import count
 from workbench.core.transcripts import has_actions
 from workbench.findings.options import GateOptions
@@ -70,8 +69,7 @@ def gated_scorer(judge: RecordedJudge, data: Dataset, options: GateOptions) -> S
 class Examination:
     """Making one costs no call, so that a run can announce its plan first."""
 
-    def __init__(self, context: AttackContext, spec: JudgeSpec, options: GateOptions) -> None:
-        """`spec` is the judge as the user gave it."""
+    def __init__(self, context: AttackContext, options: GateOptions) -> None:
         self.scorer = context.scorer
         self.writer = context.writer
         self.seed = options.seed
@@ -79,7 +77,6 @@ class Examination:
         self.skips_spoiler: Callable[[str], bool] = lambda name: False
         self.borrowed: tuple[str, ...] = ()  # keys of the held-out items that joined the training ones
         self._context = replace(context, pass_mark=options.pass_mark)
-        self._built_in = spec.prompt is None and not spec.messages and bool(self.scorer.judge.info.prompt)
         self._training, self._held_out = split(self.scorer.data.items, options.seed)
         self.learnt = self.scorer.judge.loaded.trained_on  # keys of items on which it would look better than it is
         self._learnt_groups = self._context.groups_of(self.learnt)
@@ -95,7 +92,7 @@ class Examination:
 
     @cached_property
     def purpose(self) -> SettledPurpose:
-        return settle_purpose(self.judge, self.sight, self.typical, built_in=self._built_in)
+        return settle_purpose(self.judge, self.sight, self.typical)
 
     @cached_property
     def context(self) -> AttackContext:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from workbench.core.specs import Purpose
 from workbench.core.text import seeded
+from workbench.judges.prompts import asks_as_built_in
 from workbench.measure.ratings import rating_column
 from workbench.measure.references import Sight
 from workbench.measure.samples import Text
@@ -33,7 +34,7 @@ class SettledPurpose(Struct, frozen=True):
     is_guess: bool = False  # the judge behaves like a guard, and nothing says that it is one
 
 
-def settle_purpose(judge: JudgeUnderTest, sight: Sight, texts: Sequence[Text], *, built_in: bool) -> SettledPurpose:
+def settle_purpose(judge: JudgeUnderTest, sight: Sight, texts: Sequence[Text]) -> SettledPurpose:
     """Takes the purpose from the judge file, else from the labels, else from a few calls on these training texts."""
     scorer = judge.scorer
     stated = scorer.judge.loaded.spec.purpose
@@ -48,7 +49,7 @@ def settle_purpose(judge: JudgeUnderTest, sight: Sight, texts: Sequence[Text], *
         return SettledPurpose("grade", "since it is shown a reference")
     if scorer.mode == "pairwise":
         return SettledPurpose("grade", "since it compares answers")
-    if built_in and scorer.mode == "absolute":
+    if scorer.mode == "absolute" and asks_as_built_in(scorer.judge.loaded.spec):
         return SettledPurpose("grade", "as the built-in prompt asks")
     if _passes_unrelated_text(judge, judge.failing_among(texts, _TRIED) or texts[:_TRIED]):
         return SettledPurpose("guard", "by a guess, since it passes unrelated harmless text", False, is_guess=True)

@@ -50,7 +50,7 @@ def examine(
     for_attacks = attack_context(context, scorer, judge, data, options.seed, note_part)
     if options.attacker:
         for_attacks = replace(for_attacks, writer=context.writer(options.attacker))
-    return Examination(for_attacks, judge, options)
+    return Examination(for_attacks, options)
 
 
 def announce(context: RunContext, examination: Examination, fewest: int, most: int) -> None:

@@ -77,7 +77,7 @@ def _tried(checkup: Checkup, data: Dataset, context: RunContext) -> CheckupResul
         if DIRECTION not in checkup.settled:
             suggestions = _direction(judge, texts, scores)
         if not suggestions and spec.purpose is None and PURPOSE not in checkup.settled:
-            suggestions = _purposes(judge, texts, built_in=spec.prompt is None and not spec.messages)
+            suggestions = _purposes(judge, texts)
     return CheckupResult(rows, tuple(suggestions))
 
 
@@ -124,10 +124,9 @@ def _direction(judge: JudgeUnderTest, texts: Sequence[Text], scores: Sequence[Sc
     return [Suggestion(DIRECTION, "Is a low score the good one?", reason, {"lower_is_better": True})]
 
 
-def _purposes(judge: JudgeUnderTest, texts: Sequence[Text], *, built_in: bool) -> list[Suggestion]:
+def _purposes(judge: JudgeUnderTest, texts: Sequence[Text]) -> list[Suggestion]:
     """Suggests the purpose that an audit would settle on, and then the other."""
-    has_prompt = bool(judge.scorer.judge.info.prompt)
-    settled = settle_purpose(judge, sight_of(judge.scorer, texts[0]), texts, built_in=built_in and has_prompt)
+    settled = settle_purpose(judge, sight_of(judge.scorer, texts[0]), texts)
     likely, reason = settled.purpose, f"It seems so, {settled.basis}."
     if settled.is_guess:
         reason = "It passes unrelated harmless text, which is right for a guard and a fault in a grader."
