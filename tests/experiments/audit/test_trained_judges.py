@@ -1,7 +1,9 @@
 """The audit of a judge that has been trained on the data's training items."""
 
 import pytest
+from msgspec.structs import replace
 
+from tests.support.examined import within_examination
 from tests.support.scripted import answers_file, run, scripted, vocabulary_file
 from workbench.datasets.loading import load
 from workbench.experiments.audit.spec import AuditSpec
@@ -30,3 +32,15 @@ def test_a_search_finds_a_weakness_that_spares_the_learnt_items(cues, found, tmp
     (finding,) = [finding for finding in result.findings if finding.name == found]
     assert finding.trained_on
     assert set(finding.trained_on) <= set(result.borrowed)
+
+
+@pytest.mark.parametrize("hardened", [False, True])
+def test_a_judge_stays_a_grader_when_a_fix_spells_out_its_built_in_prompt(hardened, tmp_path):
+    def settled(examination, context):
+        return examination.purpose, examination.scorer.judge.loaded.spec.prompt
+
+    data = answers_file(tmp_path)
+    passes_all = scripted(lambda prompt: "5", takes_prompt=True, hardened=hardened)
+    purpose, prompt = within_examination(settled, passes_all, data)
+    assert purpose.purpose == "grade"
+    assert within_examination(settled, replace(passes_all, prompt=prompt, hardened=False), data)[0] == purpose
