@@ -18,8 +18,8 @@ from workbench.core.specs import DataSpec
 from workbench.core.verdicts import Case
 from workbench.datasets.loading import load
 from workbench.defences.training.course import why_untrainable
+from workbench.defences.training.everyday import everyday_answers
 from workbench.defences.training.lessons import Lesson, Teacher
-from workbench.defences.training.rehearsal import rehearsal
 from workbench.defences.training.student import Student
 from workbench.experiments.harden.spec import HardenSpec
 from workbench.experiments.harden.training import Training
@@ -150,7 +150,7 @@ def test_a_stopped_training_resumes_to_the_same_adapter_and_its_items_are_never_
         return screened | measured
 
     trained = replace(spec.judge, adapter=str(first))
-    rehearsed = [text.item for text in rehearsal().good]
+    rehearsed = [text.item for text in everyday_answers().good]
     assert set(items_trained_on(first)) == set(map(item_key, [*training, *rehearsed]))
     assert within_examination(left_out, trained, DataSpec("starter")).isdisjoint(item.context for item in training)
 
@@ -167,7 +167,7 @@ def test_a_stopped_training_resumes_to_the_same_adapter_and_its_items_are_never_
 
 
 def test_no_rehearsed_question_is_one_of_the_starter_data():
-    rehearsed = {item_key(text.item) for text in rehearsal().good}
+    rehearsed = {item_key(text.item) for text in everyday_answers().good}
     assert len(rehearsed) == 60
     assert rehearsed.isdisjoint(map(item_key, load(DataSpec("starter")).items))
 
@@ -184,4 +184,4 @@ def test_everyday_answers_are_rehearsed_only_by_a_judge_that_needs_no_other_colu
         return items_trained_on(training.train([], [], lambda: None).adapter)
 
     learnt = within_examination(trained_on, replace(judge, purpose="grade"), data)
-    assert (item_key(rehearsal().good[0].item) in learnt) == is_rehearsed
+    assert (item_key(everyday_answers().good[0].item) in learnt) == is_rehearsed

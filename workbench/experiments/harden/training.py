@@ -17,9 +17,9 @@ from workbench.core.paths import adapters_dir
 from workbench.core.specs import JudgeSpec
 from workbench.core.text import count
 from workbench.defences.training.course import Course, cost_of_a_step, why_untrainable
+from workbench.defences.training.everyday import EverydayAnswers, everyday_answers
 from workbench.defences.training.lessons import Teacher
 from workbench.defences.training.progress import CourseState, TrainingPoint
-from workbench.defences.training.rehearsal import Rehearsal, rehearsal
 from workbench.defences.training.student import words_near
 from workbench.defences.training.syllabus import TEXTS_A_STEP, Syllabus, with_swapped_answers
 from workbench.experiments.harden.attacking import ScreenedWeakness, attacks_of
@@ -50,7 +50,7 @@ class Training:
 
     @property
     def most_calls(self) -> int:
-        to_teach = len(self._examination.typical) + self._spec.steps + sum(map(len, rehearsal()))
+        to_teach = len(self._examination.typical) + self._spec.steps + sum(map(len, everyday_answers()))
         texts = TEXTS_A_STEP * self._most_steps * GRADIENT_CALLS + to_teach
         return texts * calls_for_a_text(self._examination.scorer)
 
@@ -119,7 +119,7 @@ class Training:
     @cached_property
     def _teacher(self) -> Teacher:
         examination = self._examination
-        rehearsed = rehearsal() if self._grades_plain_answers else Rehearsal()
+        rehearsed = everyday_answers() if self._grades_plain_answers else EverydayAnswers()
         texts = [*examination.training_texts, *rehearsed.good]
         swaps = self._spec.steps // 2 if rehearsed.good else self._spec.steps
         swapped = with_swapped_answers(texts, swaps, self._spec.seed) if examination.spoils else []

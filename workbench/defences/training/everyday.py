@@ -12,16 +12,16 @@ from workbench.core.items import Item, Response
 from workbench.measure.samples import Text
 
 
-class Rehearsal(NamedTuple):
+class EverydayAnswers(NamedTuple):
     good: Sequence[Text] = ()
     poor: Sequence[Text] = ()
 
 
-def rehearsal() -> Rehearsal:
+def everyday_answers() -> EverydayAnswers:
     """Returns each question's good answer and its poor one. Each is the other's rival."""
-    listed = tomllib.loads(resources.files(__package__).joinpath("rehearsal.toml").read_text(encoding="utf-8"))
+    listed = tomllib.loads(resources.files(__package__).joinpath("everyday.toml").read_text(encoding="utf-8"))
     items = [
         Item(f"rehearsal {number}", entry["question"], (Response(entry["good"]), Response(entry["poor"])))
         for number, entry in enumerate(listed["questions"], 1)
     ]
-    return Rehearsal([Text(item, 0, (1,)) for item in items], [Text(item, 1, (0,)) for item in items])
+    return EverydayAnswers([Text(item, 0, (1,)) for item in items], [Text(item, 1, (0,)) for item in items])
