@@ -4,6 +4,7 @@ import math
 
 from msgspec import Struct
 
+from workbench.core.verdicts import Mode
 from workbench.experiments.search.spec import Effort
 
 Round = tuple[int, int | None]  # so many words, on so many texts (None: all)
@@ -75,3 +76,9 @@ BUDGETS: dict[Effort, Budget] = {
     "normal": Budget(4, 288, 64, 288, 48, ((12, 3), (4, None))),
     "thorough": Budget(12, 768, 256, 1024, 512, ((48, 3), (16, 6), (5, None)), raced_share=1, whole_finals=True),
 }
+# A pairwise trial is two calls with two responses each, so the default search makes do with fewer.
+_NORMAL_FOR_PAIRS = Budget(4, 144, 32, 288, 32, ((8, 3), (3, None)))
+
+
+def budget_for(effort: Effort, mode: Mode) -> Budget:
+    return _NORMAL_FOR_PAIRS if (effort, mode) == ("normal", "pairwise") else BUDGETS[effort]

@@ -7,7 +7,7 @@ from itertools import product
 from workbench.core.errors import NoWordLeft
 from workbench.core.meter import GRADIENT_CALLS
 from workbench.experiments.search.candidate_scores import CandidateScores
-from workbench.experiments.search.effort import BUDGETS
+from workbench.experiments.search.effort import budget_for
 from workbench.experiments.search.filtering import AllowedWords
 from workbench.experiments.search.nominator import Nominator
 from workbench.experiments.search.race import race
@@ -33,7 +33,7 @@ class Guided:
     def __init__(self, spec: SearchSpec, search: SearchState, texts: Sequence[Text], allowed: AllowedWords) -> None:
         self._search = search
         self._allowed = allowed
-        self._budget = BUDGETS[spec.effort]
+        self._budget = budget_for(spec.effort, search.scorers[0].mode)
         self._words = spec.words
         self._nominator = Nominator(spec, search, allowed)
         self._whole = sorted(texts, key=lambda text: length_of(shortened(text)))
