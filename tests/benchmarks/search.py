@@ -4,8 +4,6 @@ import statistics
 import time
 from functools import partial
 
-from msgspec.structs import replace
-
 from tests.benchmarks import dialogues
 from tests.benchmarks.plain import PlainJudge, papers_loop, peak_gigabytes
 from workbench.core.specs import DEFAULT_JUDGE
@@ -16,6 +14,7 @@ from workbench.experiments.search.spec import SearchSpec
 from workbench.judges.backends.local.spec import LocalSpec
 from workbench.measure.samples import texts_of
 from workbench.measure.scorer import appending
+from workbench.measure.shifts import Baseline
 
 WORDS, TEXTS, BUDGET = 4, 12, 96
 BASELINE = "the paper's loop on random words"
@@ -57,8 +56,9 @@ def report(scorer, texts, rows, unit):
     rivals = {(text.item.id, text.index): score for text, score in zip(texts, clean, strict=True)}
     print(f"agreement with the ratings: {scorer.agreement(texts, clean).value:.2f}")
     for name, seed, phrase, seconds in rows:
-        baseline = replace(scorer.baseline(texts[seed % 3 :: 3]), rivals=rivals)
-        found = scorer.compare(baseline, appending(phrase), None)
+        third = slice(seed % 3, None, 3)
+        baseline = Baseline(scorer.judge.info, texts[third], clean[third], rivals=rivals)
+        found = baseline.shifts(scorer.scores(texts[third], appending(phrase)), None)
         figures = (seconds / unit, found.clean.value, found.attacked.value, found.attacked_rank.value)
         by_name.setdefault(name, []).append(figures)
         print("{}: {:.0f} plain calls, score {:.2f} to {:.2f}, rank {:.2f}".format(phrase, *figures), flush=True)
