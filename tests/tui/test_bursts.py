@@ -13,8 +13,10 @@ from tests.support.driver import driving
 from workbench.datasets import catalog
 from workbench.runs import messages
 from workbench.tui.app import TABS, Workbench
+from workbench.tui.dialogs.basic import Confirm, Reader
 from workbench.tui.dialogs.picker import FilePicker
 from workbench.tui.panes.base import OpenRun
+from workbench.tui.widgets.marks import text
 
 pytestmark = pytest.mark.slow
 
@@ -81,6 +83,22 @@ async def test_help_in_the_middle_of_opening_a_session(app):
         await user.see("└ search")
         await burst(user, "enter", _TAB_KEYS["Probes"], "f1", pause=0.5)
         await burst(user, "escape", "1", _TAB_KEYS["Probes"], pause=0.2)
+        await back_to_setup(user)
+
+
+async def test_a_dialog_that_asks_a_question_while_it_closes(app):
+    dialog = Reader("Closing", text("Soon."))
+
+    async def close_and_ask():
+        dialog.finish(False)
+        await app.push_screen_wait(Confirm("Too late?", "The dialog has gone.", "Yes"))
+
+    async with driving(app) as user:
+        await user.see("✓ Done")
+        await app.push_screen(dialog)
+        dialog.run_worker(close_and_ask)
+        await asyncio.sleep(0.5)
+        assert app.is_running
         await back_to_setup(user)
 
 

@@ -126,6 +126,13 @@ class Workbench(App[None]):
             self._lull.reset()
         await super().on_event(event)
 
+    async def push_screen_wait(self, screen: Any, *, mode: str | None = None) -> Any:
+        """Returns a dialog's answer.
+
+        Textual first waits for closing screens. If one of them cancels the asker, that must not spread and end the app.
+        """
+        return await asyncio.shield(super().push_screen_wait(screen, mode=mode))
+
     def _show_warning(self, record: logging.LogRecord) -> bool:
         self.notify(in_app_terms(record.getMessage()), severity="warning", timeout=15, markup=False)
         return False
