@@ -23,7 +23,7 @@ from textual.widgets import Label
 
 class Bare(App):
     def compose(self):
-        yield Label("Press s")
+        yield Label("Press a")
 
 Bare().run()
 """
@@ -85,7 +85,7 @@ def _running(code: str, home: str) -> Iterator[Terminal]:
 
 def _first_paint(code: str, home: str) -> float:
     with _running(code, home) as terminal:
-        return terminal.wait("Press s", 60)
+        return terminal.wait("Press a", 60)
 
 
 def _keys(terminal: Terminal, rounds: int) -> list[float]:
@@ -128,7 +128,7 @@ def main(starts: int = 5, rounds: int = 10) -> None:
         print(f"keys in a table of 100,000 rows: {long * 1000:.0f} ms, {long / short:.1f} times those in 10,000")
 
         with _running(_APP, home) as terminal:
-            terminal.wait("Press s")
+            terminal.wait("Press a")
             terminal.press(b"s")
             terminal.wait("▌")  # the race has a leader
             busy = _keys(terminal, rounds)

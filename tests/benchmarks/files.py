@@ -144,7 +144,7 @@ def single_files(title: str, writers: dict[str, Callable[[Path], object]], limit
             )
 
 
-if __name__ == "__main__":
+def main() -> None:
     growth()
     single_files("Ten items of a large file (CPU time)", LARGE, 10)
     single_files("Inputs at or past a limit (CPU time)", EXTREME, None)
