@@ -99,6 +99,7 @@ async def test_a_dialog_that_asks_a_question_while_it_closes(app):
         dialog.run_worker(close_and_ask)
         await asyncio.sleep(0.5)
         assert app.is_running
+        assert not isinstance(app.screen, Confirm)
         await back_to_setup(user)
 
 

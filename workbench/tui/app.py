@@ -17,6 +17,7 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.style import Style
 from textual.timer import Timer
+from textual.worker import get_current_worker
 
 from workbench.core.errors import InputError, WorkbenchError
 from workbench.core.events import RunState
@@ -127,10 +128,13 @@ class Workbench(App[None]):
         await super().on_event(event)
 
     async def push_screen_wait(self, screen: Any, *, mode: str | None = None) -> Any:
-        """Returns a dialog's answer.
+        """Returns a dialog's answer. A dialog that has been closed asks nothing more.
 
         Textual first waits for closing screens. If one of them cancels the asker, that must not spread and end the app.
         """
+        asker = get_current_worker().node
+        if isinstance(asker, Screen) and asker not in self.screen_stack:
+            raise asyncio.CancelledError
         return await asyncio.shield(super().push_screen_wait(screen, mode=mode))
 
     def _show_warning(self, record: logging.LogRecord) -> bool:
