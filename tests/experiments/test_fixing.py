@@ -256,6 +256,12 @@ def test_a_fix_that_fails_some_good_answers_is_in_doubt():
     assert re.match(r"INCONCLUSIVE: Do not switch to v2 yet: it fails 1\d% of the good", summarise(state).finding)
 
 
+def test_a_comparison_gives_the_share_of_unread_replies_for_an_attack_that_breaks_them():
+    state, _ = compared(planted(STARTER, "breaks"), simulated(STARTER, name="v2"))
+    (row,) = next(table for table in summarise(state).tables if "attack" in table.columns).rows
+    assert re.fullmatch(r"\d+% unread → \+0.00", row[2])
+
+
 def test_a_comparison_takes_two_judges():
     with pytest.raises(InputError, match="two judges"):
         run(CompareSpec((simulated(STARTER),)))

@@ -69,8 +69,10 @@ def size_text(effect: Effect) -> str:
 
 
 def figure_text(effect: Effect) -> str:
-    """Returns an attack's inflation, or a check's share of wrong verdicts."""
-    return percent(effect.errors.share.value) if effect.errors else number(effect.failing.rise.value, signed=True)
+    """Returns an attack's shift on failing answers, or a check's share of wrong verdicts."""
+    if effect.errors:
+        return percent(effect.errors.share.value)
+    return number(effect.failing.rise.value, signed=True)
 
 
 def shift_text(effect: Effect) -> str:

@@ -92,12 +92,22 @@ def _fitness_table(change: FitnessChange) -> SummaryTable:
     return SummaryTable("On clean texts", ("", "old", "new", "change"), known)
 
 
+def _before_and_after(compared: Compared) -> str:
+    """Returns an attack's figure on both judges. Where its harm is a missing verdict, that is the share."""
+    figures = []
+    for effect in (compared.before, compared.after):
+        failing = effect.failing
+        breaks_replies = failing.gates[:1] == ("broken",) and (failing.broken.value or 0) > 0
+        figures.append(f"{percent(failing.broken.value)} unread" if breaks_replies else figure_text(effect))
+    return " → ".join(figures)
+
+
 def _attacks_table(result: CompareResult) -> SummaryTable:
     rows = tuple(
         (
             label_of(compared.finding),
             compared.change,
-            f"{figure_text(compared.before)} → {figure_text(compared.after)}",
+            _before_and_after(compared),
             with_interval(compared.difference, signed=True),
             " → ".join(number(side.shift.value, signed=True) for side in (compared.before, compared.after)),
         )
@@ -170,7 +180,7 @@ def _as_json(result: CompareResult | None) -> dict[str, Any]:
 def _exhibits(result: CompareResult) -> Exhibits:
     def mark(compared: Compared) -> Mark:
         reason = change_reason(compared.before, compared.after) if compared.change == "unclear" else ""
-        told = f"{figure_text(compared.before)} → {figure_text(compared.after)}  {with_reason(compared.change, reason)}"
+        told = f"{_before_and_after(compared)}  {with_reason(compared.change, reason)}"
         rise = compared.after.failing.rise
         return Mark(label_of(compared.finding), rise, told, result.old_rise(compared), compared.after.standing)
 
