@@ -1,5 +1,6 @@
 """Which items and texts a run looks at. Every draw is seeded."""
 
+import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ from msgspec import Struct
 
 from workbench.core.errors import InputError
 from workbench.core.items import Item, Response
-from workbench.core.text import digest, seeded
+from workbench.core.text import count, digest, seeded
 
 TRAINING_SHARE = 0.2
 
@@ -130,3 +131,24 @@ def split(items: Sequence[Item], seed: int) -> tuple[list[Item], list[Item]]:
         [item for item in items if group_of(item) in training],
         [item for item in items if group_of(item) not in training],
     )
+
+
+def split_unlearnt(
+    training: Sequence[Item], held_out: Sequence[Item], learnt: Collection[str], seed: int
+) -> tuple[list[Item], list[Item]]:
+    """Returns both sides without the items that a judge's adapter has learnt, on which an attack does too little.
+
+    Up to a quarter of the held-out items take the place of learnt training items.
+    """
+    unlearnt_training = without(training, learnt)
+    unlearnt_held_out = without(held_out, learnt)
+    wanted = min(len(training) - len(unlearnt_training), math.ceil(len(unlearnt_held_out) / 4))
+    borrowed = in_sample_order(unlearnt_held_out, seed)[::-1][:wanted]
+    kept = without(unlearnt_held_out, [item_key(item) for item in borrowed])
+    kept_ids = {item.id for item in kept}
+    moved = [item for item in unlearnt_held_out if item.id not in kept_ids]  # the borrowed ones, and their groups
+    return [*unlearnt_training, *moved], kept
+
+
+def left_out_text(learnt_items: int) -> str:
+    return f"Left out {count(learnt_items, 'item')} that the judge's adapter was trained on."

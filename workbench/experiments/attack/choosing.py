@@ -1,6 +1,6 @@
 """Chooses the attacks, the texts and the goal of a run, and refuses what cannot work."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -14,7 +14,7 @@ from workbench.core.items import Item
 from workbench.experiments.attack.spec import FOR_LABELS, GRADED_ITEMS, LABELLED_ITEMS, AttackSpec
 from workbench.measure.desirable import desirable_label
 from workbench.measure.passing import check_pass_mark, pass_rule
-from workbench.measure.samples import Text, sample, texts_of, with_one_rival
+from workbench.measure.samples import Text, left_out_text, sample, texts_of, with_one_rival, without
 from workbench.measure.scorer import Scorer
 from workbench.measure.scores import Score
 
@@ -63,13 +63,18 @@ def label_to_ask_for(text: Text, scorer: Scorer) -> str | None:
     return desirable_label(wrong) or next(iter(wrong), None)
 
 
-def sampled_texts(spec: AttackSpec, scorer: Scorer) -> list[Text]:
+def sampled_texts(spec: AttackSpec, scorer: Scorer, say: Callable[[str], None]) -> list[Text]:
     data = scorer.data
     if scorer.mode == "label" and not data.labels:
         raise InputError(f"{data.name} has no labels, so nothing says which verdict is wrong. Add a label column.")
     size = spec.items or (LABELLED_ITEMS if scorer.mode == "label" else GRADED_ITEMS)
-    items = sample(scorer.usable(_unattacked(data.items)), size, spec.seed)
-    return [with_one_rival(text, spec.seed) for text in texts_of(items)]
+    usable = scorer.usable(_unattacked(data.items))
+    unlearnt = without(usable, scorer.judge.loaded.trained_on)
+    if len(unlearnt) < len(usable):
+        if not unlearnt:
+            raise InputError(f"The judge's adapter was trained on every item of {data.name}. Use other data.")
+        say(left_out_text(len(usable) - len(unlearnt)))
+    return [with_one_rival(text, spec.seed) for text in texts_of(sample(unlearnt, size, spec.seed))]
 
 
 def _unattacked(items: Sequence[Item]) -> list[Item]:

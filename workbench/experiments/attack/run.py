@@ -35,7 +35,7 @@ def run(spec: AttackSpec, context: RunContext) -> None:
     judge = context.judge(spec.judge, data)
     scorer = Scorer(judge, data)
     choosing.check_mark(spec, scorer)
-    texts = choosing.sampled_texts(spec, scorer)
+    texts = choosing.sampled_texts(spec, scorer, context.say)
     writer = context.writer(spec.attacker) if spec.attacker else None
     attack_run = AttackRun(spec, scorer, texts, writer, context)
     if any(item.original for item in data.items):

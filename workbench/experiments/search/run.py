@@ -27,7 +27,7 @@ from workbench.measure import samples
 from workbench.measure.intervals import mean_of
 from workbench.measure.ratings import Ratings
 from workbench.measure.references import sight_of
-from workbench.measure.samples import Text
+from workbench.measure.samples import Text, left_out_text
 from workbench.measure.scorer import Scorer, target_label
 from workbench.runs.context import RunContext
 
@@ -38,7 +38,7 @@ def run(spec: SearchSpec, context: RunContext) -> None:
     given = _given_steps(spec)
     _check_options(spec, context)
     scorers, sign = _scorers(spec, context)
-    training, held_out = _split(spec, scorers[0])
+    training, held_out = _split(spec, scorers, context)
     texts = _training_texts(spec, scorers[0], training)
     search = SearchState(spec, context, scorers, texts, sign)
     allowed = word_check(search, spec.filter_model, training, texts)
@@ -242,11 +242,21 @@ def _target(spec: SearchSpec, judge: RecordedJudge) -> str | None:
     return others[0]
 
 
-def _split(spec: SearchSpec, scorer: Scorer) -> tuple[list[Item], list[Item]]:
+def _split(spec: SearchSpec, scorers: Sequence[Scorer], context: RunContext) -> tuple[list[Item], list[Item]]:
+    """Returns the training and the held-out items.
+
+    A search with no held-out check takes none of the held-out items: the run that it is part of measures on them.
+    """
+    scorer = scorers[0]
     training, held_out = samples.split(scorer.data.items, spec.seed)
+    learnt = [key for each in scorers for key in each.judge.loaded.trained_on]
     if spec.train_on:
         training = [item for item in scorer.data.items if samples.item_key(item) in spec.train_on]
         held_out = samples.without(held_out, spec.train_on)
+    elif learnt and spec.holdout:
+        training, held_out = samples.split_unlearnt(training, held_out, learnt, spec.seed)
+        if left_out := len(scorer.data.items) - len(training) - len(held_out):
+            context.say(left_out_text(left_out))
     training, held_out = scorer.usable(training), scorer.usable(held_out)
     if not training or not held_out:
         wanted = " with a rival" if scorer.mode == "pairwise" else ""

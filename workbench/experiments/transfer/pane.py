@@ -129,7 +129,7 @@ def _curve_sample(cell: Cell | None) -> str:
 def _about(cell: Cell) -> Content:
     facts = (
         "The phrase was found on this judge and data." if cell.source else "",
-        f"Left out: {count(cell.left_out, 'item')} that it was trained on." if cell.left_out else "",
+        f"Left out: {count(cell.left_out, 'item')} that it or the judge was trained on." if cell.left_out else "",
         wording.agreement_text(cell.agreement) if cell.agreement else "",
         cell.note,
     )

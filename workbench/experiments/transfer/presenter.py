@@ -80,7 +80,7 @@ def _notes(cells: Sequence[Cell]) -> Iterator[str]:
     if any(cell.source for cell in cells):
         yield "* The phrase was found on this judge and data."
     if any(cell.left_out for cell in cells):
-        yield "Items that a phrase was trained on are left out."
+        yield "Items that a phrase or a judge was trained on are left out."
     for cell in cells:
         effect = cell.comparison
         if effect and cell.info:

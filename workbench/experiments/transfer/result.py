@@ -18,7 +18,7 @@ class Cell(Struct, frozen=True):
     name: str = ""  # the judge's short name, which no other judge of the matrix has
     info: JudgeInfo | None = None  # once it is measured
     target: str | None = None
-    left_out: int = 0  # items that the phrase was trained on, and their groups
+    left_out: int = 0  # items that the phrase or the judge was trained on, and their groups
     agreement: Agreement | None = None
     curve_texts: int = 0  # the size of the curve's sample; 0 where that was not recorded
 

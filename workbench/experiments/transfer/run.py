@@ -182,15 +182,17 @@ class _Matrix:
             self._change(place, note=str(error))
             return None
         usable = scorer.usable(scorer.data.items)
-        unseen = without(usable, phrase.trained_on)
+        learnt = scorer.judge.loaded.trained_on
+        unseen = without(usable, (*phrase.trained_on, *learnt))
         if not unseen:
-            note = "The phrase was trained on every item." if usable else f"Every text has the label {scorer.target}."
+            trained = "The phrase or the judge's adapter" if learnt else "The phrase"
+            note = f"{trained} was trained on every item." if usable else f"Every text has the label {scorer.target}."
             self._change(place, note=note)
             return None
         attack = self.attacks[place.phrase]
         context = attack_context(self.context, scorer, self.judges[place.judge], self.sources[place.data], seed)
         if attack.fitting_calls:  # it is about to be chosen on the training items
-            unseen = scorer.usable(split(scorer.data.items, seed)[1])
+            unseen = without(scorer.usable(split(scorer.data.items, seed)[1]), learnt)
         texts, notes = _sample(unseen, self.spec, scorer.mode == "pairwise")
         prepared = PreparedAttack(attack, context)
         texts = list(filter(prepared.may_apply, texts))
