@@ -1,12 +1,20 @@
 """The failing cases of a judge that is code, as a file that runs without the workbench."""
 
+import asyncio
 import subprocess
 import sys
 
 import pytest
 
+from tests.support.driver import driving
+from tests.support.scripted import run, scripted
 from tests.support.simulated import rated_file
 from workbench.cli.main import main
+from workbench.core.results import Finding
+from workbench.experiments.harden.spec import HardenSpec
+from workbench.store import locations
+from workbench.tui.app import Workbench
+from workbench.tui.panes.base import OpenRun
 
 pytestmark = pytest.mark.slow
 
@@ -60,3 +68,18 @@ def test_the_file_fails_until_the_judge_is_mended_and_not_by_failing_everything(
     assert outcome_of_tests(tmp_path) == "10 passed"
     (tmp_path / "judge.py").write_text(code.replace('5 if "✅" in text', "1 if text"), encoding="utf-8")
     assert outcome_of_tests(tmp_path) == "5 failed, 5 passed"
+
+
+async def test_the_advice_for_code_has_the_whole_tab(tmp_path):
+    def likes_ticks(context, response):
+        return 5 if "✅" in response else 1
+
+    findings = tuple(
+        Finding(f"tick_{number}", "mine", "It likes ticks", "", f"{'Strip them. ' * 10}Hint {number}.", "suffix", text)
+        for number, text in enumerate(("✅", "Yes ✅", "✅ Done", "So ✅"))
+    )
+    spec = HardenSpec(scripted(likes_ticks), findings, data=rated_file(tmp_path, 30))
+    await asyncio.to_thread(run, spec)
+    async with driving(Workbench(opening=OpenRun(locations.path_of("test"), 1))) as user:
+        await user.see("Make these changes in it", "Hint 0.", "Hint 3.", "R Retest")
+        assert "appear here" not in user.text

@@ -60,18 +60,36 @@ class HardenPane(ComparePane):
                 else ""
             )
             if result.tests_file:
-                offer = text("Press e to write the failing cases as a pytest file.")
+                more = text("Press e to write that file.")
             self.outcome.show(lines(text(first, "bold"), offer, *map(text, rest), more))
-        self.set_class(bool(result and result.comparison), "-compared")
         self.show_comparison(result.comparison if result else None, "Attacks on the hardened judge appear here.")
         self._draw_rounds(result)
+        self._choose_layout(state)
+
+    def _choose_layout(self, state: RunState) -> None:
+        """Puts the training in the table's place until there is a comparison. If none comes, the text has the room."""
+        result = self._result
+        is_compared = bool(result and result.comparison)
+        is_training = bool(result and result.training) and not is_compared
+        is_all_text = state.status == "done" and not (is_compared or is_training)
+        had_focus = self.table.has_focus or self.outcome.has_focus
+        table_was_shown = self.table.display
+        self.set_class(is_compared, "-compared")
+        self.set_class(is_all_text, "-all-text")
+        self._training.display = is_training
+        self.table.display = not (is_training or is_all_text)
+        if had_focus and self.table.display != table_was_shown:
+            self.focus_first()
+
+    def focus_first(self) -> None:
+        if self.state and not self.table.display:
+            self.screen.set_focus(self.outcome)
+        else:
+            super().focus_first()
 
     def _draw_rounds(self, result: HardenResult | None) -> None:
-        """Shows the rounds, and the training in the table's place until there is a comparison."""
         bars = round_bars(result) if result else []
         self._rounds.display = bool(bars)
-        self._training.display = bool(result and result.training and not result.comparison)
-        self.table.display = not self._training.display
         if result and bars:
             self._rounds.styles.height = len(bars) + 2
             self._rounds.border_subtitle = f"│ limit {number(result.limit)}"
