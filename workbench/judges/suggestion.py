@@ -37,22 +37,28 @@ class Suggestion(Struct, frozen=True):
 
     def flags(self, judge: JudgeSpec) -> str:
         """Returns the setting as it is typed on the command line."""
-        return shlex.join([*_words(DataSpec, {"columns": self.columns}), *_words(type(judge), self.keys)])
+        return shlex.join([*as_flags(DataSpec, {"columns": self.columns}), *as_flags(type(judge), self.keys)])
 
 
-def flags_for(judge: JudgeSpec, data: DataSpec) -> str | None:
+def flags_for(judge: JudgeSpec, data: DataSpec, judge_file: Path | None = None) -> str | None:
     """Returns the flags that name this judge and data from the current folder, or None if a key has no flag."""
-    keys = without_defaults(relative_to(judge, Path.cwd()))
+    keys = {"model": typed_path(judge_file)} if judge_file else without_defaults(relative_to(judge, Path.cwd()))
     settings = without_defaults(data)
     model, source = keys.pop("model", judge.model), settings.pop("source", data.source)
     if not keys.keys() <= options_of(type(judge)).keys():
         return None
-    if Path(source).is_relative_to(Path.cwd()):
-        source = str(Path(source).relative_to(Path.cwd()))
-    return shlex.join(["--judge", model, *_words(type(judge), keys), "--data", source, *_words(DataSpec, settings)])
+    of_the_judge = ["--judge", model, *as_flags(type(judge), keys)]
+    return shlex.join([*of_the_judge, "--data", typed_path(source), *as_flags(DataSpec, settings)])
 
 
-def _words(spec: type, values: Mapping[str, Any]) -> Iterator[str]:
+def typed_path(path: str | Path) -> str:
+    """Returns a path as it is typed in the current folder."""
+    is_inside = Path(path).is_relative_to(Path.cwd())
+    return str(Path(path).relative_to(Path.cwd()) if is_inside else path)
+
+
+def as_flags(spec: type, values: Mapping[str, Any]) -> Iterator[str]:
+    """Yields the words that give these values to a spec's options on the command line."""
     for key, value in values.items():
         flag = options_of(spec)[key].flag
         if isinstance(value, dict) and key != "criteria":

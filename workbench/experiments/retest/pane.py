@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from textual.content import Content
 
 from workbench.core.events import RunState
 from workbench.core.figures import Effect, Estimate
 from workbench.core.results import Finding
+from workbench.experiments.retest.gate import gate_command
 from workbench.experiments.retest.presenter import headline, reasons
 from workbench.experiments.retest.result import Retested, RetestResult
+from workbench.experiments.retest.spec import RetestSpec
 from workbench.report.findings import figure_text, label_of
 from workbench.report.standings import brief_reason
 from workbench.report.wording import interval, number
+from workbench.tui.dialogs.basic import Reader
 from workbench.tui.panes.findings import FindingsPane, badge, error_limit, marked, style_of
 from workbench.tui.widgets.marks import MUTED, axis_for, line, lines, text, whisker
 from workbench.tui.widgets.rows import Cell, Column
@@ -45,9 +49,31 @@ class RetestPane(FindingsPane[Retested]):
         if result is None or state.status == "running":
             self.outcome.show(text("The retest is under way.", MUTED))
         else:
-            self.outcome.show(lines(badge(result.outcome, headline(result)), text(" ".join(reasons(result)), MUTED)))
+            why = text(" ".join(reasons(result)), MUTED)
+            gate = text("To gate changes in CI, press e and write the findings." if self._has_passed else "")
+            self.outcome.show(lines(badge(result.outcome, headline(result)), why, gate))
         self.table.border_subtitle = f"│ limit {number(self._limit)}" if self._limit else ""
         self.show_rows(rows, "The findings appear here.")
+
+    @property
+    def _has_passed(self) -> bool:
+        return self._result is not None and self._result.outcome == "pass"
+
+    def action_export(self, what: str = "") -> None:
+        super().action_export(what or ("findings" if self._has_passed else ""))
+
+    def after_export(self, what: str, file: Path) -> None:
+        """Shows the command that retests the exported findings."""
+        spec = self.state.spec if self.state else None
+        if what != "findings" or not isinstance(spec, RetestSpec):
+            return
+        command = gate_command(spec, self.app_state.choices.file_of(spec.judge), file)
+        if command is None:
+            self.notify("To gate changes, the judge needs a file. Save one with j, and write the findings again.")
+            return
+        steps = text("Commit the findings, and run this in CI. It exits with 0 only if all of them are fixed.")
+        attacker = text("Add --attacker, to name the attacker of this retest." if spec.attacker else "")
+        self.app.push_screen(Reader("Gate changes in CI", steps, lines(text(command, "bold"), attacker)))
 
     def behind(self, row: Retested) -> tuple[Effect | None, Finding]:
         return row.worst, row.finding

@@ -31,6 +31,7 @@ class ExportDialog(Dialog):
 
     def __init__(self, session: Path, what: str, run: int | None) -> None:
         super().__init__(f"Export from {session.stem}")
+        self.written: tuple[str, Path] | None = None  # what was exported, and to where
         self._session = session
         formats = [(f"{name} ({_ending_of(name).upper()})", name) for name in (*subjects(), *documents())]
         runs = [("the whole session", 0), *([(f"run {run} only", run)] if run else [])]
@@ -71,4 +72,5 @@ class ExportDialog(Dialog):
             self._file.focus()
         written = f"the {what}" if rows is None else count(rows, "row")
         self.app.notify(printable(f"Wrote {written} to {short_path(target)}"), markup=False)
+        self.written = what, target
         self.finish(True)

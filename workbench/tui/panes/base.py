@@ -328,7 +328,11 @@ class RunPane(Pane):
         if self.state and self.app_state.session:
             found = self.state.result and self.state.result.found
             what = what or ("phrases" if found else next(iter(presenter(self.kind).exports), "verdicts"))
-            self.app.push_screen(ExportDialog(self.app_state.session, what, self.state.run))
+            dialog = ExportDialog(self.app_state.session, what, self.state.run)
+            self.app.push_screen(dialog, lambda _: self.after_export(*dialog.written) if dialog.written else None)
+
+    def after_export(self, what: str, file: Path) -> None:
+        """Lets a tab say what to do with a file that was exported from it."""
 
     action_report = partialmethod(action_export, "report")
 
