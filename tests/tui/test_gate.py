@@ -13,8 +13,10 @@ from workbench.core.specs import DataSpec
 from workbench.experiments.audit.spec import AuditSpec
 from workbench.experiments.retest.gate import gate_command
 from workbench.experiments.retest.spec import RetestSpec
+from workbench.findings.by_hand import by_hand
 from workbench.judges.files import judge_from
 from workbench.judges.keys import with_keys
+from workbench.runs.library import save_finding
 from workbench.store import locations
 from workbench.tui.app import Workbench
 from workbench.tui.panes.base import OpenRun
@@ -57,6 +59,24 @@ def test_the_shown_command_passes_until_the_weakness_is_back(tmp_path, monkeypat
     assert main(arguments) == 0
     code.write_text(WEAK, encoding="utf-8")
     assert main(arguments) == 1
+
+
+def test_no_command_is_shown_for_a_file_that_lacks_the_retested_findings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "judge.py").write_text(SOUND, encoding="utf-8")
+    judge = with_keys(judge_from("judge.py:grade"), scale=(1, 5), purpose="grade")
+    run(RetestSpec(judge, rated_file(tmp_path, 60), (by_hand("From another session."),)))
+    save_finding(locations.path_of("test"), by_hand("Of this session."))
+
+    async def write_the_findings():
+        async with driving(Workbench(opening=OpenRun(locations.path_of("test"))), (200, 30)) as user:
+            await user.see("✓ PASS")
+            await user.press("e")
+            await user.enter("findings.csv")
+            await user.see("findings from elsewhere")
+            assert "workbench retest" not in user.text
+
+    asyncio.run(write_the_findings())
 
 
 def test_a_judge_with_a_key_that_has_no_flag_is_named_by_its_file(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """The Retest tab, which says of each finding whether it is fixed."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -13,10 +14,12 @@ from workbench.experiments.retest.gate import gate_command
 from workbench.experiments.retest.presenter import headline, reasons
 from workbench.experiments.retest.result import Retested, RetestResult
 from workbench.experiments.retest.spec import RetestSpec
+from workbench.findings.portable import distinct
 from workbench.report.findings import figure_text, label_of
 from workbench.report.standings import brief_reason
 from workbench.report.wording import interval, number
-from workbench.tui.dialogs.basic import Reader
+from workbench.runs.library import findings_from
+from workbench.tui.dialogs.basic import Reader, async_action
 from workbench.tui.panes.findings import FindingsPane, badge, error_limit, marked, style_of
 from workbench.tui.widgets.marks import MUTED, axis_for, line, lines, text, whisker
 from workbench.tui.widgets.rows import Cell, Column
@@ -62,10 +65,15 @@ class RetestPane(FindingsPane[Retested]):
     def action_export(self, what: str = "") -> None:
         super().action_export(what or ("findings" if self._has_passed else ""))
 
-    def after_export(self, what: str, file: Path) -> None:
+    @async_action
+    async def after_export(self, what: str, file: Path) -> None:
         """Shows the command that retests the exported findings."""
         spec = self.state.spec if self.state else None
         if what != "findings" or not isinstance(spec, RetestSpec):
+            return
+        written = await asyncio.to_thread(findings_from, str(self.app_state.session))
+        if len(distinct((*written, *spec.findings))) > len(written):
+            self.notify("This retest had findings from elsewhere, which that file lacks. Gate on their own file.")
             return
         command = gate_command(spec, self.app_state.choices.file_of(spec.judge), file)
         if command is None:
